@@ -1,0 +1,24 @@
+"""Label sequences and graphs from a few labelled examples and many unlabelled ones."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphkernel.estimators import SequenceLabeler
+    from graphkernel.persistence import load, save
+
+__version__ = "0.1.0"
+__all__ = ["SequenceLabeler", "load", "save"]
+
+# Imported on first use, so that `graphkernel --help` need not wait for numba and scikit-learn.
+_HOMES = {"SequenceLabeler": "estimators", "load": "persistence", "save": "persistence"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphkernel' has no attribute {name!r}")
+    return getattr(import_module(f"graphkernel.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,150 @@
+"""Checking users' sequences, and their flat form: one matrix of steps, plus offsets."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+Matrix: TypeAlias = Any  # A 2-D numpy array or a scipy CSR array.
+
+# Steps this wide and this empty are held sparse, all others dense, whatever form they came in.
+_SPARSE_FROM_WIDTH = 2048
+_SPARSE_UP_TO_DENSITY = 0.05
+
+
+@dataclass(frozen=True)
+class Steps:
+    """The steps of many sequences: sequence i is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: Matrix
+    offsets: np.ndarray
+
+    def __len__(self) -> int:
+        return int(self.offsets[-1])
+
+
+def check_sequences(X: Any, n_features: int | None = None, names: Any = None) -> list[Matrix]:
+    """`X` as a list of numeric matrices of one width, copied only where necessary.
+
+    Data frames are read in the column order of `names`, or else of the first frame.
+    """
+    if sparse.issparse(X) or hasattr(X, "columns") or (getattr(X, "ndim", 0) == 2 and X.dtype != object):
+        raise ValueError(
+            f"X is one flat matrix of shape {X.shape}, but must be a list of (steps, features) arrays. "
+            "Pass [X] for one sequence, or X[:, None] for sequences of one step each."
+        )
+    if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
+        raise ValueError(f"X must be a list of (steps, features) arrays, not {type(X).__name__}.")
+    sequences = list(X)
+    if names is None:
+        names = column_names(sequences)
+    for index, sequence in enumerate(sequences):
+        if type(sequence) is not np.ndarray or sequence.ndim != 2 or sequence.dtype.kind not in "fiub":
+            sequences[index] = _as_matrix(sequence, index, names)
+    widths = {sequence.shape[1] for sequence in sequences}
+    if n_features is None:
+        n_features = next((sequence.shape[1] for sequence in sequences if sequence.shape[0]), None)
+        if n_features == 0:
+            raise ValueError("The steps of X have no features.")
+    if n_features is None or widths == {n_features}:
+        return sequences
+    for index, sequence in enumerate(sequences):
+        if sequence.shape[0] == 0:
+            sequences[index] = np.empty((0, n_features), np.float32)
+        elif sequence.shape[1] != n_features:
+            raise ValueError(
+                f"Sequence {index} has {sequence.shape[1]} features, but {n_features} are expected."
+            )
+    return sequences
+
+
+def column_names(sequences: Sequence[Any]) -> list[str] | None:
+    """The first sequence's column names, if it is a data frame whose names are distinct strings."""
+    names = list(getattr(sequences[0], "columns", ())) if len(sequences) else []
+    usable = names and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if usable else None
+
+
+def stack(sequences: Sequence[Matrix], first_index: int = 0) -> Steps:
+    """Join checked sequences, refusing NaN and infinity. Errors number the sequences from `first_index`."""
+    offsets = offsets_of([sequence.shape[0] for sequence in sequences])
+    values = _join(sequences)
+    stored = values.data if sparse.issparse(values) else values
+    if stored.dtype.kind == "f" and not np.isfinite(stored).all():
+        entries = sparse.coo_array(values.astype(np.float64))
+        bad = np.flatnonzero(~np.isfinite(entries.data))[0]
+        index = int(np.searchsorted(offsets, entries.row[bad], side="right")) - 1
+        raise ValueError(
+            f"X holds {'NaN' if np.isnan(entries.data[bad]) else 'infinity'} in sequence "
+            f"{first_index + index}, step {entries.row[bad] - offsets[index]}, feature {entries.col[bad]}. "
+            "Fill in or drop such values first."
+        )
+    return Steps(values, offsets)
+
+
+def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each of the sequences with these lengths starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def split(flat: Matrix, offsets: np.ndarray) -> np.ndarray:
+    """A 1-D object array of the pieces of `flat`, one for each sequence."""
+    pieces = (flat[start:stop] for start, stop in pairwise(offsets.tolist()))
+    return np.fromiter(pieces, object, len(offsets) - 1)
+
+
+def groups(offsets: np.ndarray, max_steps: int) -> Iterator[slice]:
+    """Runs of whole sequences with at most `max_steps` steps in all. A longer sequence stands alone."""
+    start = 0
+    while start < len(offsets) - 1:
+        stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + max_steps, side="right")) - 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def is_unknown(label: Any) -> bool:
+    """Whether `label` is None, NaN or pandas' NA."""
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)
+
+
+def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
+    if names is not None and (own := column_names([sequence])) is not None:
+        if differing := set(own) ^ set(names):
+            raise ValueError(f"Sequence {index} lacks or adds the columns {sorted(differing)}.")
+        sequence = sequence[list(names)]
+    try:
+        if np.ma.isMaskedArray(sequence):
+            sequence = sequence.astype(np.float64).filled(np.nan)
+        matrix = sparse.csr_array(sequence) if sparse.issparse(sequence) else np.asarray(sequence)
+        if matrix.dtype.kind in "OUS":
+            matrix = matrix.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Sequence {index} is not a rectangular table of numbers: {error}") from error
+    if matrix.dtype.kind not in "fiub":
+        raise ValueError(f"Sequence {index} holds {matrix.dtype} values, but features must be real numbers.")
+    if matrix.shape == (0,):
+        return np.empty((0, 0), np.float32)
+    if matrix.ndim != 2:
+        raise ValueError(
+            f"Sequence {index} has shape {matrix.shape}, but X must be a list of (steps, features) arrays. "
+            "Pass [X] if X is one flat matrix, and x[:, None] for a sequence with a single feature."
+        )
+    return matrix
+
+
+def _join(sequences: Sequence[Matrix]) -> Matrix:
+    width = sequences[0].shape[1]
+    if all(type(sequence) is np.ndarray for sequence in sequences):
+        values = np.concatenate(sequences)
+        filled = np.count_nonzero(values) if width >= _SPARSE_FROM_WIDTH else values.size
+    else:
+        values = sparse.vstack([sparse.csr_array(sequence) for sequence in sequences], format="csr")
+        filled = values.count_nonzero()
+    if width >= _SPARSE_FROM_WIDTH and filled <= _SPARSE_UP_TO_DENSITY * values.shape[0] * width:
+        return sparse.csr_array(values, dtype=np.float64)
+    return values.toarray() if sparse.issparse(values) else values
