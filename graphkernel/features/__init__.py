@@ -1,0 +1,6 @@
+"""Transformers of sequences: a list of sequences goes in and one comes out, so they chain in a `Pipeline`."""
+
+from graphkernel.features.glyphs import GlyphSmoother
+from graphkernel.features.standardizer import Standardizer
+
+__all__ = ["GlyphSmoother", "Standardizer"]

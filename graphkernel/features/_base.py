@@ -1,0 +1,40 @@
+"""What the transformers share."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from graphkernel._sequences import Matrix, check_sequences, split, stack
+
+
+class SequenceTransformer(BaseEstimator, ABC):
+    """A transformer of lists of sequences.
+
+    scikit-learn's `TransformerMixin` is left out because it would wrap the output as one flat table.
+    """
+
+    @abstractmethod
+    def fit(self, X: Any, y: Any = None) -> "SequenceTransformer": ...
+
+    @abstractmethod
+    def transform(self, X: Any) -> np.ndarray: ...
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit to the sequences `X` and transform them. `y` is ignored."""
+        return self.fit(X, y).transform(X)
+
+
+class StepTransformer(SequenceTransformer):
+    """A transformer that treats each step alone, and so can take all steps as one matrix."""
+
+    @abstractmethod
+    def _transform_steps(self, steps: Matrix) -> Matrix: ...
+
+    def _transform_sequences(self, X: Any, n_features: int, names: Any = None) -> np.ndarray:
+        sequences = check_sequences(X, n_features, names)
+        if not sequences:
+            return np.empty(0, object)
+        steps = stack(sequences)
+        return split(self._transform_steps(steps.values), steps.offsets)

@@ -1,0 +1,55 @@
+"""Smoothing of small images, such as handwritten letters."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import ndimage, sparse
+from sklearn.utils import Tags
+
+from graphkernel._sequences import Matrix
+from graphkernel.features._base import StepTransformer
+
+
+class GlyphSmoother(StepTransformer):
+    """Blur each step as an image, so that strokes a pixel apart count as similar.
+
+    Parameters
+    ----------
+    shape : (rows, columns), default (16, 8)
+        The image that a step holds, row after row. Pixels outside it count as 0.
+    sigma : float or (float, float), default (1.0, 0.7)
+        The Gaussian's standard deviation in pixels, vertical then horizontal.
+    """
+
+    def __init__(self, shape: tuple[int, int] = (16, 8), sigma: float | tuple[float, float] = (1.0, 0.7)):
+        self.shape = shape
+        self.sigma = sigma
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the settings. There is nothing to learn."""
+        self._check_settings()
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A 1-D object array of the smoothed sequences, each of shape (steps, rows * columns)."""
+        self._check_settings()
+        return self._transform_sequences(X, self.shape[0] * self.shape[1])
+
+    def _transform_steps(self, steps: Matrix) -> np.ndarray:
+        pixels = steps.toarray() if sparse.issparse(steps) else steps
+        images = pixels.reshape(len(pixels), *self.shape).astype(np.float64)
+        smoothed = ndimage.gaussian_filter(images, self.sigma, mode="constant", axes=(1, 2))
+        return smoothed.reshape(pixels.shape)
+
+    def _check_settings(self) -> None:
+        shape, sigma = np.asarray(self.shape), np.asarray(self.sigma)
+        if shape.shape != (2,) or shape.dtype.kind not in "iu" or (shape < 1).any():
+            raise ValueError(f"shape must be two positive integers, (rows, columns), not {self.shape!r}.")
+        is_numeric = sigma.shape in [(), (2,)] and sigma.dtype.kind in "fiu"
+        if not is_numeric or not (np.isfinite(sigma) & (sigma >= 0)).all():
+            raise ValueError(f"sigma must be one or two numbers, none negative, not {self.sigma!r}.")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
