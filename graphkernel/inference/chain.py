@@ -29,7 +29,7 @@ def transition_table(pairs: np.ndarray, triples: np.ndarray | None = None) -> np
 def viterbi(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The best labelling of each chain, flat, and its score. At worst O(steps * K ** (order + 1)).
 
-    best[t, (rest, c)] = unary[t, c] + max over oldest of best[t - 1, (oldest, rest)] + table[(oldest, rest), c]
+    best[t, (rest, c)] = unary[t, c] + max over s = (oldest, rest) of best[t - 1, s] + table[s, c]
 
     Most states trail their leader by more than any next label can make up, and are skipped. That is exact.
     """
@@ -55,7 +55,7 @@ def viterbi(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> tuple[
                         leader, lead = oldest, best[oldest, rest]
                 leading = leader * n_rests + rest
                 if not has_catch_up[leading]:
-                    _fill_catch_up(table, leading, catch_up)
+                    fill_catch_up(table, leading, catch_up)
                     has_catch_up[leading] = True
                 for c in range(n_labels):
                     following[rest, c] = lead + table[leading, c]
@@ -132,7 +132,7 @@ def longest(offsets: np.ndarray) -> int:
 
 
 @compiled
-def _fill_catch_up(table: np.ndarray, leading: int, catch_up: np.ndarray) -> None:
+def fill_catch_up(table: np.ndarray, leading: int, catch_up: np.ndarray) -> None:
     """The most that each rival of the state `leading` can gain on it with one more label."""
     n_states, n_labels = table.shape
     n_rests = n_states // (n_labels + 1)
