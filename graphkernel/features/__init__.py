@@ -1,6 +1,8 @@
 """Transformers of sequences: a list of sequences goes in and one comes out, so they chain in a `Pipeline`."""
 
+from graphkernel.features.columns import TableColumns
 from graphkernel.features.glyphs import GlyphSmoother
+from graphkernel.features.mfcc import MFCC
 from graphkernel.features.standardizer import Standardizer
 
-__all__ = ["GlyphSmoother", "Standardizer"]
+__all__ = ["MFCC", "GlyphSmoother", "Standardizer", "TableColumns"]

@@ -1,10 +1,11 @@
 """What the transformers share."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from graphkernel._sequences import Matrix, check_sequences, split, stack
 
@@ -16,7 +17,7 @@ class SequenceTransformer(BaseEstimator, ABC):
     """
 
     @abstractmethod
-    def fit(self, X: Any, y: Any = None) -> "SequenceTransformer": ...
+    def fit(self, X: Any, y: Any = None) -> Self: ...
 
     @abstractmethod
     def transform(self, X: Any) -> np.ndarray: ...
@@ -24,6 +25,23 @@ class SequenceTransformer(BaseEstimator, ABC):
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit to the sequences `X` and transform them. `y` is ignored."""
         return self.fit(X, y).transform(X)
+
+
+class FixedTransformer(SequenceTransformer):
+    """A transformer that its settings determine, and that therefore works without being fitted."""
+
+    @abstractmethod
+    def _check_settings(self) -> None: ...
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the settings. There is nothing to learn."""
+        self._check_settings()
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
 
 
 class StepTransformer(SequenceTransformer):

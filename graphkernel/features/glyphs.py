@@ -1,16 +1,15 @@
 """Smoothing of small images, such as handwritten letters."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import ndimage, sparse
-from sklearn.utils import Tags
 
 from graphkernel._sequences import Matrix
-from graphkernel.features._base import StepTransformer
+from graphkernel.features._base import FixedTransformer, StepTransformer
 
 
-class GlyphSmoother(StepTransformer):
+class GlyphSmoother(FixedTransformer, StepTransformer):
     """Blur each step as an image, so that strokes a pixel apart count as similar.
 
     Parameters
@@ -24,11 +23,6 @@ class GlyphSmoother(StepTransformer):
     def __init__(self, shape: tuple[int, int] = (16, 8), sigma: float | tuple[float, float] = (1.0, 0.7)):
         self.shape = shape
         self.sigma = sigma
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the settings. There is nothing to learn."""
-        self._check_settings()
-        return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A 1-D object array of the smoothed sequences, each of shape (steps, rows * columns)."""
@@ -48,8 +42,3 @@ class GlyphSmoother(StepTransformer):
         is_numeric = sigma.shape in [(), (2,)] and sigma.dtype.kind in "fiu"
         if not is_numeric or not (np.isfinite(sigma) & (sigma >= 0)).all():
             raise ValueError(f"sigma must be one or two numbers, none negative, not {self.sigma!r}.")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags

@@ -37,8 +37,8 @@ class Standardizer(StepTransformer):
         self.scale_ = scaler.scale_
         if names := column_names(list(X)):
             self.feature_names_in_ = np.array(names)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def transform(self, X: Any) -> np.ndarray:

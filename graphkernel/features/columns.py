@@ -1,0 +1,87 @@
+"""Picking a table's feature columns by name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from graphkernel._sequences import check_sequences, column_names
+from graphkernel.features._base import FixedTransformer
+
+
+class TableColumns(FixedTransformer):
+    """Take the named columns of each sequence, in the order given, and drop the others.
+
+    Data frames and the sequences that `graphkernel.io.read_table` returns are matched by name, whatever
+    the case and spacing. A plain array must already hold just these columns, in this order.
+
+    Parameters
+    ----------
+    feature_columns : list of str
+    sequence_column, label_column : str, default "sequence" and "label"
+        Where the command line looks for sequence names and labels when it gives a table to this model.
+    """
+
+    def __init__(
+        self, feature_columns: Sequence[str], sequence_column: str = "sequence", label_column: str = "label"
+    ):
+        self.feature_columns = feature_columns
+        self.sequence_column = sequence_column
+        self.label_column = label_column
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A 1-D object array of (steps, features) arrays."""
+        self._check_settings()
+        is_collection = isinstance(X, Iterable) and not isinstance(X, str | Mapping)
+        if is_collection and getattr(X, "ndim", 1) != 2:
+            X = [self._select(sequence, index) for index, sequence in enumerate(X)]
+        sequences = check_sequences(X, len(self.feature_columns))
+        return np.fromiter(sequences, object, len(sequences))
+
+    def _select(self, sequence: Any, index: int) -> Any:
+        if (present := column_names([sequence])) is None:
+            return sequence
+        try:
+            positions = find_columns(tuple(self.feature_columns), tuple(present))
+        except ValueError as error:
+            raise ValueError(f"Sequence {index}: {error}") from None
+        return np.asarray(sequence[[present[position] for position in positions]])
+
+    def _check_settings(self) -> None:
+        names = self.feature_columns
+        if isinstance(names, str) or len(names) == 0 or not all(isinstance(name, str) for name in names):
+            raise ValueError(f"feature_columns must be a list of column names, not {names!r}.")
+
+
+def column_key(name: str) -> str:
+    """What remains of a column's name when case and spacing do not count."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
+
+
+@lru_cache(maxsize=16)
+def find_columns(wanted: tuple[str, ...], present: tuple[str, ...]) -> tuple[int, ...]:
+    """Where each wanted column is. An exact name wins, so that `x` and `X` can be different columns."""
+    alike: dict[str, list[int]] = {}
+    for position, name in enumerate(present):
+        alike.setdefault(column_key(name), []).append(position)
+    positions: dict[int, str] = {}
+    for name in wanted:
+        candidates = alike.get(column_key(name), [])
+        found = [position for position in candidates if present[position] == name] or candidates
+        if not found:
+            raise ValueError(f"there is no column {name!r}. The columns are {name_some(present)}.")
+        if len(found) > 1:
+            raise ValueError(f"columns {found[0] + 1} and {found[1] + 1} are both called {name!r}.")
+        if found[0] in positions:
+            raise ValueError(f"one column, {present[found[0]]!r}, is asked for twice.")
+        positions[found[0]] = name
+    return tuple(positions)
+
+
+def name_some(names: Sequence[Any], at_most: int = 12) -> str:
+    """A list for a message, cut short if it is long."""
+    shown = ", ".join(str(name) for name in names[:at_most])
+    return shown if len(names) <= at_most else f"{shown} and {len(names) - at_most:,} more"

@@ -1,0 +1,130 @@
+"""Mel-frequency cepstral coefficients: the usual description of speech, frame by frame."""
+
+import os
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage, signal
+
+from graphkernel._threads import blocks, limit_blas
+from graphkernel.features._base import FixedTransformer
+from graphkernel.features.audio import frame_times, mono_samples
+
+_MEL_BANDS = 26
+_LOWEST_HERTZ = 20.0
+_PRE_EMPHASIS = 0.97
+_LIFTER = 22
+_FULL_SCALE = 32768.0  # Energies are in units of a 16-bit sample, as in Kaldi and HTK.
+_ENERGY_FLOOR = 1e-3  # Below 16-bit rounding noise, yet near enough that digital silence is no outlier.
+_SLOPE_WEIGHTS = np.arange(-2, 3) / 10  # The least-squares slope through five frames.
+_BLOCK_SAMPLES = 1 << 16
+
+
+class MFCC(FixedTransformer):
+    """Describe each frame of a recording by its MFCCs, their deltas and the deltas of those.
+
+    The coefficients follow Kaldi's recipe with a Hamming window, 26 mel bands and no dither.
+    Frame i is centred at (i + 0.5) * `frame_step` seconds.
+
+    Parameters
+    ----------
+    sample_rate : int, default 16000
+        Every recording is resampled to this rate, so sound above half of it is lost.
+    frame_length, frame_step : float, default 0.025 and 0.01
+        The length of a frame, and the time from one to the next, in seconds.
+    n_mfcc : int, default 13
+        Coefficients kept, at most 26. A frame has three times as many features.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int = 16000,
+        frame_length: float = 0.025,
+        frame_step: float = 0.01,
+        n_mfcc: int = 13,
+    ):
+        self.sample_rate = sample_rate
+        self.frame_length = frame_length
+        self.frame_step = frame_step
+        self.n_mfcc = n_mfcc
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A 1-D object array of (frames, 3 * n_mfcc) arrays.
+
+        Each recording in `X` is the path of a sound file or a pair (samples, sample rate), as
+        `soundfile.read` returns. Channels are averaged.
+        """
+        self._check_settings()
+        if isinstance(X, str | os.PathLike):
+            raise ValueError(f"X must be a list of recordings. Pass [{os.fspath(X)!r}] for one.")
+        described = (self._describe(*mono_samples(recording, index)) for index, recording in enumerate(X))
+        with limit_blas(1):  # The products are too small to repay waking other threads.
+            return np.fromiter(described, object)
+
+    def _describe(self, samples: np.ndarray, rate: int) -> np.ndarray:
+        centres = frame_times(len(samples) / rate, self.frame_step)
+        if rate != self.sample_rate and len(samples):
+            samples = signal.resample_poly(samples, self.sample_rate, rate)
+        width = round(self.frame_length * self.sample_rate)
+        starts = np.rint(centres * self.sample_rate).astype(np.int64) - width // 2
+        cepstra = np.empty((len(centres), self.n_mfcc))
+        for block in blocks(len(centres), _BLOCK_SAMPLES // width):
+            frames = _frames(samples, starts[block], width)
+            cepstra[block] = _cepstra(_log_mel_energies(frames, self.sample_rate), self.n_mfcc)
+        deltas = _slopes(cepstra)
+        return np.hstack([cepstra, deltas, _slopes(deltas)])
+
+    def _check_settings(self) -> None:
+        for name, kind, lowest, highest in [
+            ("sample_rate", Integral, 100, 1_000_000),
+            ("frame_length", Real, 0.001, 10),
+            ("frame_step", Real, 0.001, 10),
+            ("n_mfcc", Integral, 1, _MEL_BANDS),
+        ]:
+            value = getattr(self, name)
+            if not lowest <= (float(value) if isinstance(value, kind) else np.nan) <= highest:
+                unit = "a whole number" if kind is Integral else "a number of seconds"
+                raise ValueError(f"{name} must be {unit} from {lowest} to {highest}, not {value!r}.")
+        if self.frame_length * self.sample_rate < _MEL_BANDS:
+            raise ValueError(
+                f"A frame needs {_MEL_BANDS} samples or more. Raise frame_length or sample_rate."
+            )
+
+
+def _frames(samples: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
+    """The `width` samples from each of the ascending `starts`. Beyond its ends the recording is mirrored."""
+    first = max(0, starts[0])
+    stretch = np.pad(samples[first : starts[-1] + width], width, mode="symmetric")
+    return sliding_window_view(stretch, width)[starts - first + width]
+
+
+def _log_mel_energies(frames: np.ndarray, rate: int) -> np.ndarray:
+    frames = _FULL_SCALE * (frames - frames.mean(axis=1, keepdims=True, dtype=np.float64))
+    frames -= _PRE_EMPHASIS * np.hstack([frames[:, :1], frames[:, :-1]])
+    fft_size = 1 << (frames.shape[1] - 1).bit_length()
+    power = np.abs(fft.rfft(frames * np.hamming(frames.shape[1]), fft_size)) ** 2
+    return np.log(np.maximum(power @ _mel_filters(fft_size, rate), _ENERGY_FLOOR))
+
+
+@lru_cache(maxsize=4)
+def _mel_filters(fft_size: int, rate: int) -> np.ndarray:
+    """(frequencies, bands) weights: overlapping triangles, evenly spaced on the mel scale."""
+    edges, spacing = np.linspace(_mel(_LOWEST_HERTZ), _mel(rate / 2), _MEL_BANDS + 2, retstep=True)
+    distances = np.abs(_mel(fft.rfftfreq(fft_size, 1 / rate))[:, None] - edges[1:-1])
+    return np.maximum(0, 1 - distances / spacing)
+
+
+def _mel(hertz: Any) -> Any:
+    return 1127 * np.log1p(hertz / 700)
+
+
+def _cepstra(log_energies: np.ndarray, count: int) -> np.ndarray:
+    lifter = 1 + _LIFTER / 2 * np.sin(np.pi * np.arange(count) / _LIFTER)
+    return fft.dct(log_energies, norm="ortho")[:, :count] * lifter
+
+
+def _slopes(frames: np.ndarray) -> np.ndarray:
+    return ndimage.correlate1d(frames, _SLOPE_WEIGHTS, axis=0, mode="nearest")
