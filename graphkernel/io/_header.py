@@ -1,0 +1,128 @@
+"""Finding a table's separator and header, and what each column is for."""
+
+import csv
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from statistics import median_high
+from typing import NamedTuple, TextIO
+
+from graphkernel.features.columns import column_key, find_columns
+from graphkernel.io._cells import is_number, read_text_cell
+from graphkernel.io._text import FilePath
+
+_SEPARATORS = "\t;,|"  # Rarest in text and numbers first, since the first that fits is taken.
+_ROWS_EXAMINED = 200
+
+
+class Header(NamedTuple):
+    separator: str
+    line: int
+    names: tuple[str, ...]
+
+
+class Positions(NamedTuple):
+    sequence: int | None
+    label: int | None
+    features: list[int]
+
+
+@dataclass(frozen=True)
+class ColumnChoice:
+    """Which columns to read. Those for sequences and labels may be absent unless they are `required`."""
+
+    sequence: str = "sequence"
+    label: str = "label"
+    features: Sequence[str] | None = None
+    ignored: Sequence[str] = ()
+    required: Sequence[str] = ()
+
+    def locate(self, header: Header, path: FilePath) -> Positions:
+        place, names = f"{path}, line {header.line}", header.names
+        keys = {column_key(name) for name in names}
+        try:
+            find_columns(tuple(self.required), names)
+            sequence, label = (
+                find_columns((name,), names)[0] if column_key(name) in keys else None
+                for name in (self.sequence, self.label)
+            )
+            features = list(find_columns(tuple(self.features_among(names)), names))
+        except ValueError as error:
+            raise ValueError(f"{place}: {error}") from None
+        if not features:
+            raise ValueError(f"{place}: there is no column of features.")
+        if label is not None and label in (sequence, *features):
+            raise ValueError(f"{place}: {self.label!r} cannot hold the labels and serve another purpose too.")
+        if not names[0] and self.features is None:
+            warnings.warn(f"{place}: the unnamed first column is skipped as row numbers.", stacklevel=2)
+        return Positions(sequence, label, features)
+
+    def features_among(self, names: Sequence[str]) -> Sequence[str]:
+        """The features that were asked for, or else the `names` that serve no other purpose."""
+        if self.features is not None:
+            return self.features
+        loosely_ignored = [name for name in self.ignored if name not in names]
+        taken = {column_key(name) for name in (self.sequence, self.label, "", *loosely_ignored)}
+        return [name for name in names if column_key(name) not in taken and name not in self.ignored]
+
+
+def read_rows(text: TextIO, header: Header, path: FilePath) -> Iterator[tuple[int, list[str]]]:
+    """Each row below the header that is not blank, with the line on which it starts."""
+    text.seek(0)
+    # Spaces after a closing quote would offend the strict reader, which is needed to notice an unclosed one.
+    lines = (line.rstrip(" \n") + "\n" for line in islice(text, header.line, None))
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for row in reader:
+            if any(cell.strip() for cell in row):
+                yield line, row
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {line}: a quotation mark is out of place ({error}).") from None
+
+
+def find_header(text: TextIO, choice: ColumnChoice, path: FilePath) -> Header:
+    """The row that names the columns, below any title."""
+    expected = {column_key(name) for name in (choice.sequence, choice.label, *(choice.features or ()))}
+    candidates = [header for separator in _SEPARATORS for header in _full_rows(text, separator)]
+    if not candidates:
+        raise ValueError(f"{path} holds no table.")
+
+    def plausibility(header: Header) -> tuple[int, bool]:
+        return len(expected.intersection(map(column_key, header.names))), len(header.names) > 1
+
+    header = max(candidates, key=plausibility)
+    counts_from_zero = header.names == tuple(map(str, range(len(header.names))))  # pandas' default names.
+    if all(is_number(name) for name in header.names if name) and not counts_from_zero:
+        raise ValueError(f"{path}, line {header.line}: these are numbers. Add a row that names the columns.")
+    return header
+
+
+def _full_rows(text: TextIO, separator: str) -> Iterator[Header]:
+    """The opening rows that could be the header: unlike a title, they are about as full as most rows."""
+    text.seek(0)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    rows = []
+    with suppress(csv.Error):  # Under the wrong separator, a wide row is one overlong cell.
+        for row in islice((row for row in reader if "".join(row).strip()), _ROWS_EXAMINED):
+            rows.append((reader.line_num, row))
+    if not rows:
+        return
+    is_one_column = median_high(len(row) for _, row in rows) == 1
+    usual = median_high(_filled(row) for _, row in rows)
+    enough = max(2, usual - 1)  # The header may leave a column of row numbers unnamed.
+    for line, row in rows:
+        if len(row) == 1 if is_one_column else _filled(row) >= enough:
+            names = [read_text_cell(cell) for cell in row]
+            while not names[-1]:
+                names.pop()
+            yield Header(separator, line, tuple(names))
+            if _filled(row) >= usual and any(map(is_number, names)):  # The steps have begun.
+                return
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)

@@ -1,0 +1,122 @@
+"""What every reader returns."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphkernel._sequences import Matrix, offsets_of, split
+from graphkernel.io._text import FilePath
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Dataset:
+    """Sequences read from files, ready for `model.fit(dataset.data, dataset.target)`.
+
+    Attributes
+    ----------
+    data : 1-D object array
+        A (steps, features) array for each sequence, or the path of each recording.
+    target : 1-D object array
+        For each sequence None if it has no labels, else an array of labels with None at unknown steps.
+    names : list of str
+        Each sequence's name.
+    feature_names : list of str or None
+        The names of the columns, where the file gives them.
+    rows : 1-D object array or None
+        For tables: which of the file's steps, counted from 0, make up each sequence.
+    durations : array or None
+        For recordings: each one's length in seconds.
+    """
+
+    data: np.ndarray
+    target: np.ndarray
+    names: list[str]
+    feature_names: list[str] | None = None
+    rows: np.ndarray | None = None
+    durations: np.ndarray | None = None
+
+    def __repr__(self) -> str:
+        labelled = sum(labels is not None for labels in self.target)
+        return f"<Dataset of {len(self.data)} sequences, {labelled} with labels>"
+
+
+class NamedSteps(np.ndarray):
+    """A (steps, features) array that knows its `columns`, so that a model can match them by name.
+
+    As with a data frame, a name or a list of names selects columns, and a slice of steps keeps the names.
+    """
+
+    columns: Sequence[str] = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        plain = np.asarray(self)
+        if isinstance(key, slice):
+            return named_steps(plain[key], self.columns)
+        if isinstance(key, str):
+            return self[[key]][:, 0]
+        if isinstance(key, list) and key and isinstance(key[0], str):
+            positions = {name: position for position, name in enumerate(self.columns)}
+            return plain[:, [positions[name] for name in key]]
+        return plain[key]
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        plain = np.asarray(array)
+        return plain[()] if return_scalar else plain
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return named_steps, (np.asarray(self), self.columns)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def named_steps(steps: np.ndarray, columns: Sequence[str]) -> NamedSteps:
+    named = steps.view(NamedSteps)
+    named.columns = columns
+    return named
+
+
+def group_rows(
+    values: Matrix, labels: Sequence[Any], owners: Iterable[str], feature_names: list[str] | None = None
+) -> Dataset:
+    """Gather rows into the sequences that `owners` names, in order of first appearance."""
+    numbers: dict[str, int] = {}
+    owner_numbers = np.array([numbers.setdefault(owner, len(numbers)) for owner in owners], np.int64)
+    rows = np.argsort(owner_numbers, kind="stable")
+    offsets = offsets_of(np.bincount(owner_numbers))
+    values = values[rows]
+    return Dataset(
+        data=split(named_steps(values, tuple(feature_names)) if feature_names else values, offsets),
+        target=as_target(split(np.fromiter(labels, object)[rows], offsets)),
+        names=list(numbers),
+        feature_names=feature_names,
+        rows=split(rows, offsets),
+    )
+
+
+def as_target(labellings: Iterable[Any]) -> np.ndarray:
+    """A 1-D object array of the labellings, with None in place of those that hold no label."""
+    return np.fromiter(
+        (labels if any(label is not None for label in labels) else None for labels in labellings), object
+    )
+
+
+def warn_of_case_clashes(labels: Iterable[Any], place: FilePath) -> None:
+    """Warn of labels that differ only in case: often a slip, though phone sets use it on purpose."""
+    spellings: dict[str, list[str]] = {}
+    for label in sorted(label for label in set(labels) if isinstance(label, str)):
+        spellings.setdefault(label.casefold(), []).append(repr(label))
+    if clashes := [" and ".join(alike) for alike in spellings.values() if len(alike) > 1]:
+        warnings.warn(
+            f"Labels in {place} differ only in case, and count as different: {'; '.join(clashes[:10])}.",
+            stacklevel=3,
+        )
+
+
+def name_of(path: FilePath) -> str:
+    """A file's name without its suffix or a `.gz` after that."""
+    return Path(Path(path).name.removesuffix(".gz")).stem

@@ -1,0 +1,178 @@
+import csv
+import gzip
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphkernel.features import TableColumns
+from graphkernel.io import _text, read_table, table
+from graphkernel.io._cells import protect, read_text_cell
+
+CLEAN = "sequence,label,x,y\na,café,1.5,-2\na,,0.25,1000\nb,run,3,4\nc,,5,6\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+SAME_AS_CLEAN = {
+    "clean": CLEAN.encode(),
+    "semicolons": SEMICOLONS.encode(),
+    "tabs": CLEAN.replace(",", "\t").encode(),
+    "tabs and decimal commas": SEMICOLONS.replace(";", "\t").encode(),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("0.25", '"0,25"').encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "separate accents": CLEAN.replace("é", "e\N{COMBINING ACUTE ACCENT}").encode(),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "blank rows": ("\n" + CLEAN.replace("\n", "\n\n,,,\n")).encode(),
+    "title": ("Walks; March, 2024\nSite,7\n\n" + CLEAN).encode(),
+    "padded title": ("Walks,,,\n" + CLEAN).encode(),
+    "title with a quotation mark": ('"Walks" of March\n' + CLEAN).encode(),
+    "separator line": ("sep=;\n" + SEMICOLONS).encode(),
+    "header case and spaces": CLEAN.replace("sequence,label", " Sequence , LABEL").encode(),
+    "spaces in cells": CLEAN.replace(",", " , ").encode(),
+    "trailing separator": CLEAN.replace("\n", ",\n").encode(),
+    "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}").encode(),
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "walks.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+def as_lists(arrays):
+    return [None if array is None else array.tolist() for array in arrays]
+
+
+@pytest.mark.parametrize("variant", SAME_AS_CLEAN)
+def test_a_table_reads_the_same_however_it_was_saved(read, variant):
+    dataset = read(SAME_AS_CLEAN[variant])
+    assert dataset.names == ["a", "b", "c"]
+    assert dataset.feature_names == ["x", "y"]
+    assert as_lists(dataset.data) == [[[1.5, -2], [0.25, 1000]], [[3, 4]], [[5, 6]]]
+    assert as_lists(dataset.target) == [["café", None], ["run"], None]
+
+
+def test_a_table_without_a_sequence_column_is_one_sequence(read):
+    dataset = read("Title\nx,label\n1,\n2,\n3,\n4,up\n")
+    assert (dataset.names, as_lists(dataset.target)) == (["walks"], [[None, None, None, "up"]])
+    assert as_lists(read("x\n1\n2\n").data) == [[[1], [2]]]
+
+
+def test_interleaved_sequences_are_gathered(read):
+    dataset = read("sequence,x\nb,1\na,2\nb,3\n")
+    assert (dataset.names, as_lists(dataset.data)) == (["b", "a"], [[[1], [3]], [[2]]])
+    assert as_lists(dataset.rows) == [[0, 2], [1]]
+
+
+def test_other_columns_can_be_named(read):
+    content = "Day,Who,Doing,v,on\n2024-01-01,ann,sit,1,TRUE\n"
+    columns = {"sequence_column": "who", "label_column": "doing"}
+    assert as_lists(read(content, **columns, ignore_columns=["day"]).data) == [[[1, 1]]]
+    assert read(content, **columns, feature_columns=["on", "v"]).feature_names == ["on", "v"]
+    with pytest.raises(ValueError, match="no column 'person'"):
+        read(content, sequence_column="person")
+
+
+def test_pandas_row_numbers_and_default_names(read):
+    with pytest.warns(UserWarning, match="unnamed first column"):
+        assert as_lists(read(",label,0,1\n0,a,5,6\n1,b,7,8\n").data) == [[[5, 6], [7, 8]]]
+
+
+def test_column_names_travel_with_the_sequences(read):
+    (steps,) = read("y,x\n1,2\n3,4\n").data
+    copies = [steps, steps[:2], pickle.loads(pickle.dumps(steps))]
+    assert as_lists(TableColumns(["x", "y"]).transform(copies)) == [[[2, 1], [4, 3]]] * 3
+    assert (steps["x"].tolist(), steps[:, 0].tolist(), steps.sum()) == ([2, 4], [1, 3], 10)
+
+
+def test_labels_stay_the_text_they_are(read):
+    labels = ["NA", "null", "007", "1.0", "1", "-1", "歩く", "a,b", 'say "x"', "'tis", "#"]
+    cells = "".join('"{}",0\n'.format(label.replace('"', '""')) for label in labels)
+    assert as_lists(read("label,x\n" + cells).target) == [labels]
+
+
+def test_labels_that_differ_in_case_get_a_warning(read):
+    with pytest.warns(UserWarning, match="'Run' and 'run'"):
+        assert as_lists(read("label,x\nrun ,1\nRun,2\n").target) == [["run", "Run"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "decimal", "values"),
+    [
+        ("x\ty\n1,234\t5\n", ".", [1234, 5]),
+        ("x\ty\n1,234\t5\n", ",", [1.234, 5]),
+        ("x\ty\n1,234\t0,500\n", None, [1.234, 0.5]),
+        ("x;y\n1,234;5\n", None, [1.234, 5]),
+        ("x;y\n1.234;2,5\n", ",", [1234, 2.5]),
+        ("x;y\n1 234,5;1e-2\n", None, [1234.5, 0.01]),
+    ],
+)
+def test_decimal_marks(read, content, decimal, values):
+    assert as_lists(read(content, decimal=decimal).data) == [[values]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x,day\n1,2024-01-05\n", "line 2, column 'day': '2024-01-05' is not.*--ignore-column 'day'"),
+        ("x,y\n1,2024_01\n", "line 2, column 'y'"),
+        ("x,y\n1,2\n\n3,nan\n", "line 4, column 'y': 'nan' is not a finite"),
+        ("x,y\n1,2\n3,4\n,5\n", "line 4, column 'x': the cell is empty.*--ignore-column"),
+        ("x,y,z\n1,2,3\n4,5\n", "line 3: the row has 2 of 3 cells.*--ignore-column 'z'"),
+        ("label,x\na,1\nb,2,5\n", "line 3, column 3: '5' has no name"),
+        ("sequence,x\na,1\n,2\n", "line 3, column 'sequence': the cell is empty"),
+        ('x,label\n1,a\n2,"b\n3,c\n', "line 3: a quotation mark"),
+        ("x,x\n1,2\n", "columns 1 and 2 are both called 'x'"),
+        ("x\ty\n1,234\t5\n", "line 2, column 'x': '1,234' may be a fraction or thousands.*--decimal"),
+        ("x;y\n1.234;2,5\n", "'2,5' has a comma, but.*'1.234' has a point.*--decimal"),
+        ("1.5,2\n3,4\n", "Add a row that names the columns"),
+        ("sequence,label\na,b\n", "no column of features"),
+        ("x,y\n", "no rows below its header"),
+        ("", "holds no table"),
+        (b"PK\x03\x04", "Save or extract it as CSV"),
+        (b"\x89PNG\x81\x00", "not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+    ],
+)
+def test_an_error_names_cause_and_place(read, content, message):
+    with pytest.raises(ValueError, match=rf"walks\.csv.*{message}"):
+        read(content)
+
+
+def test_values_and_places_are_right_across_blocks(read, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK_CELLS", 6)
+    content = "x,y\n" + "".join(f"{row},{-row}\n" for row in range(10))
+    assert as_lists(read(content).data) == [[[row, -row] for row in range(10)]]
+    with pytest.raises(ValueError, match="line 12, column 'y'"):
+        read(content + "1,?\n")
+
+
+def test_a_row_may_be_longer_than_the_csv_modules_limit_for_a_cell(read):
+    width = csv.field_size_limit() // 4
+    content = ",".join(f"f{column}" for column in range(width)) + "\n" + ",".join(["0.125"] * width)
+    assert read(content).data[0].shape == (1, width)
+
+
+def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
+    monkeypatch.setattr(_text, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="more than the limit"):
+        read(gzip.compress(b"x\n" + b"1\n" * 1000))
+
+
+def test_only_formulas_are_protected():
+    texts = ["=1+1", "@", "-a", "+1+1", "-1", "+2.5e3", "a=b"]
+    assert [protect(text) for text in texts] == ["'=1+1", "'@", "'-a", "'+1+1", "-1", "+2.5e3", "a=b"]
+
+
+@given(st.text("'=-+@1a.", max_size=5))
+def test_protected_text_reads_back_as_it_was(text):
+    assert read_text_cell(protect(text)) == text
