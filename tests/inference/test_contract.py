@@ -1,5 +1,6 @@
 """What every structure owes its callers, checked against enumeration on seeded random batches."""
 
+from functools import cache, cached_property
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -43,6 +44,7 @@ class Batch:
     def split(self, flat):
         return [flat[start:stop] for start, stop in pairwise(self.offsets)]
 
+    @cached_property
     def enumerations(self):
         return [
             Enumeration(size, self.n_labels, lambda y, i=i: self.score(i, y))
@@ -179,9 +181,17 @@ every_regime = pytest.mark.parametrize("regime", REGIMES)
 
 
 def batches(structure, regime):
-    kind, options = STRUCTURES[structure]
+    """Each batch is built and enumerated once. Its generator restarts, so that no test depends on another."""
     for seed, n_labels in enumerate([1, 2, 2, 3, 3, 4]):
-        yield kind(np.random.default_rng([seed, REGIMES.index(regime)]), regime, n_labels, **options)
+        batch = cached_batch(structure, regime, n_labels, seed)
+        batch.rng = np.random.default_rng(seed)
+        yield batch
+
+
+@cache
+def cached_batch(structure, regime, n_labels, seed):
+    kind, options = STRUCTURES[structure]
+    return kind(np.random.default_rng([seed, REGIMES.index(regime)]), regime, n_labels, **options)
 
 
 @every_structure
@@ -190,7 +200,7 @@ def test_best_labelling(structure, regime):
     for batch in batches(structure, regime):
         labels, scores = batch.best()
         assert labels.dtype == np.int32
-        assert_close(scores, [listed.best_score for listed in batch.enumerations()])
+        assert_close(scores, [listed.best_score for listed in batch.enumerations])
         assert_close(batch.scores_of(labels), scores)
 
 
@@ -198,7 +208,7 @@ def test_best_labelling(structure, regime):
 @every_regime
 def test_max_marginals(structure, regime):
     for batch in batches(structure, regime):
-        expected = [listed.max_marginals() for listed in batch.enumerations()]
+        expected = [listed.max_marginals() for listed in batch.enumerations]
         assert_close(batch.max_marginals(), np.concatenate(expected))
 
 
@@ -206,7 +216,7 @@ def test_max_marginals(structure, regime):
 @every_regime
 def test_log_partition_and_marginals(structure, regime):
     for batch in batches(structure, regime):
-        enumerations = batch.enumerations()
+        enumerations = batch.enumerations
         expected_uses = [batch.expected_uses(i, listed) for i, listed in enumerate(enumerations)]
         shares = batch.rng.normal(size=len(SIZES))
         log_partition, probabilities, uses = batch.marginals(shares)
@@ -224,7 +234,7 @@ def test_best_labelling_for_each_count(structure, regime, highest_mark, n_counts
         marks = batch.rng.integers(highest_mark + 1, size=batch.unary.shape)
         own_marks = batch.split(marks)
         expected = np.array(
-            [e.profile(m, n_counts) for e, m in zip(batch.enumerations(), own_marks, strict=True)]
+            [e.profile(m, n_counts) for e, m in zip(batch.enumerations, own_marks, strict=True)]
         )
         for j in range(n_counts):
             labels, counts, profile = batch.best_by_count(marks, offset=exactly(j, n_counts))
@@ -259,7 +269,7 @@ def test_counting_is_the_oracle_of_each_hinge(structure, hinge):
         found = batch.best_by_count(
             wrong_labels(batch, truth), offset=offset(j) - scale(j) * true_scores[:, None], scale=scale(j)
         )
-        for i, listed in enumerate(batch.enumerations()):
+        for i, listed in enumerate(batch.enumerations):
             rivals = np.vstack([listed.labellings, batch.split(found.labels)[i]])
             wrong = (rivals != batch.split(truth)[i]).sum(axis=1)
             losses = offset(wrong) - scale(wrong) * (true_scores[i] - batch.score(i, rivals))
@@ -275,7 +285,7 @@ def test_one_count_is_enough_for_the_bound_loss(structure, regime):
         profile = batch.best_by_count(
             wrong_labels(batch, truth), added=wrong_labels(batch, prediction), offset=np.zeros(max(SIZES) + 1)
         ).profile
-        for i, listed in enumerate(batch.enumerations()):
+        for i, listed in enumerate(batch.enumerations):
             distance = (listed.labellings != batch.split(prediction)[i]).sum(axis=1)
             wrong = (listed.labellings != batch.split(truth)[i]).sum(axis=1)
             expected = wrong[listed.best_score - listed.scores <= distance].max()
