@@ -1,6 +1,7 @@
 """The one way in which this package compiles a function."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,11 +18,19 @@ _SAFE_FAST_MATH = {"reassoc", "contract", "nsz"}
 def compiled(function: Function) -> Function:
     """Compile `function` on first call, free of the GIL, and cache the result where a folder is writable.
 
-    A compiled function may call those of its own package only. numba notices a change to the caller's
-    file alone, so the cache entry is named after every compiled source of the package.
+    numba would miss a change to a callee in another file, so the cache entry is named after those sources.
     """
-    function.__qualname__ += "_" + _package_digest(Path(function.__code__.co_filename).parent)
-    options = {"nogil": True, "fastmath": _SAFE_FAST_MATH, "error_model": "numpy"}
+    return _jit(function, _nrt=True)
+
+
+def compiled_leaf(function: Function) -> Function:
+    """Like `compiled`, for a hot function that creates no array: it skips numba's reference counting."""
+    return _jit(function, _nrt=False)
+
+
+def _jit(function: Function, **options: Any) -> Function:
+    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
+    options |= {"nogil": True, "fastmath": _SAFE_FAST_MATH, "error_model": "numpy"}
     try:
         return cast(Function, numba.jit(cache=True, **options)(function))
     except RuntimeError:  # No writable cache folder.
@@ -29,6 +38,13 @@ def compiled(function: Function) -> Function:
 
 
 @cache
-def _package_digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"@compiled" in text)).hexdigest()[:8]
+def _source_digest(path: Path) -> str:
+    """A digest of a file and of our modules that it imports, directly or not."""
+    found, waiting = {}, [path]
+    while waiting:
+        current = waiting.pop()
+        if current not in found and current.is_file():
+            found[current] = current.read_bytes()
+            modules = re.findall(r"^from graphkernel\.([\w.]+) import", found[current].decode(), re.MULTILINE)
+            waiting += [Path(__file__).parent / f"{module.replace('.', '/')}.py" for module in modules]
+    return hashlib.sha256(b"".join(found.values())).hexdigest()[:8]

@@ -13,6 +13,7 @@ Matrix: TypeAlias = Any  # A 2-D numpy array or a scipy CSR array.
 # Steps this wide and this empty are held sparse, all others dense, whatever form they came in.
 _SPARSE_FROM_WIDTH = 2048
 _SPARSE_UP_TO_DENSITY = 0.05
+_LARGEST_VALUE = 1e100  # Squares, and sums of them, must stay finite.
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,14 @@ class Steps:
 
     values: Matrix
     offsets: np.ndarray
+    links: sparse.csr_array | None = None  # If the steps are nodes of graphs, their symmetric adjacency.
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
+
+    def has_context(self) -> bool:
+        """Whether any step has a neighbour in its sequence or graph."""
+        return bool(np.diff(self.offsets).max() > 1 if self.links is None else self.links.nnz)
 
 
 def check_sequences(X: Any, n_features: int | None = None, names: Any = None) -> list[Matrix]:
@@ -73,15 +79,8 @@ def stack(sequences: Sequence[Matrix], first_index: int = 0) -> Steps:
     offsets = offsets_of([sequence.shape[0] for sequence in sequences])
     values = _join(sequences)
     stored = values.data if sparse.issparse(values) else values
-    if stored.dtype.kind == "f" and not np.isfinite(stored).all():
-        entries = sparse.coo_array(values.astype(np.float64))
-        bad = np.flatnonzero(~np.isfinite(entries.data))[0]
-        index = int(np.searchsorted(offsets, entries.row[bad], side="right")) - 1
-        raise ValueError(
-            f"X holds {'NaN' if np.isnan(entries.data[bad]) else 'infinity'} in sequence "
-            f"{first_index + index}, step {entries.row[bad] - offsets[index]}, feature {entries.col[bad]}. "
-            "Fill in or drop such values first."
-        )
+    if stored.dtype.kind == "f" and not float(np.vdot(stored, stored)) < _LARGEST_VALUE**2:
+        _refuse_unusable_value(values, offsets, first_index)
     return Steps(values, offsets)
 
 
@@ -110,6 +109,18 @@ def groups(offsets: np.ndarray, max_steps: int) -> Iterator[slice]:
 def is_unknown(label: Any) -> bool:
     """Whether `label` is None, NaN or pandas' NA."""
     return label is None or type(label).__name__ == "NAType" or bool(label != label)
+
+
+def _refuse_unusable_value(values: Matrix, offsets: np.ndarray, first_index: int) -> None:
+    entries = sparse.coo_array(values.astype(np.float64))
+    for bad in np.flatnonzero(~(np.abs(entries.data) < _LARGEST_VALUE))[:1]:
+        value, row = entries.data[bad], entries.row[bad]
+        index = int(np.searchsorted(offsets, row, side="right")) - 1
+        name = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
+        raise ValueError(
+            f"X holds {name} in sequence {first_index + index}, step {row - offsets[index]}, feature "
+            f"{entries.col[bad]}. Features must be finite numbers below {_LARGEST_VALUE:g} in size."
+        )
 
 
 def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 import joblib
@@ -18,6 +19,8 @@ def thread_count(n_jobs: int | None) -> int:
     """Threads that `n_jobs` allows. Negative values count back from the limit that joblib gives a worker."""
     if n_jobs is None:
         return joblib.effective_n_jobs(None)
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0, not {n_jobs!r}.")
     if n_jobs > 0:
         return n_jobs
     limit = os.environ.get("OMP_NUM_THREADS", "")

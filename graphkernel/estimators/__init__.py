@@ -1,0 +1,5 @@
+"""The scikit-learn face: validation, label encoding and the estimators themselves."""
+
+from graphkernel.estimators.sequence import SequenceLabeler
+
+__all__ = ["SequenceLabeler"]

@@ -1,0 +1,191 @@
+"""What labelling sequences and labelling graphs share: settings, kernel, training and scoring."""
+
+import copy
+import os
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from joblib import Memory
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.extmath import row_norms
+from sklearn.utils.validation import check_is_fitted
+
+from graphkernel._checks import check_choice, check_number
+from graphkernel._sequences import Steps
+from graphkernel._threads import limit_blas, thread_count
+from graphkernel.estimators._kernel_choice import NAMED_KERNELS, Choice, check_kernel, choose_kernel
+from graphkernel.estimators._labels import UNKNOWN, encode_labels, recode
+from graphkernel.estimators._progress import announce, training_progress
+from graphkernel.kernels import Kernel
+from graphkernel.kernels._base import Resources
+from graphkernel.kernels._representation import Representation, represent
+from graphkernel.learning.dual import Solution
+from graphkernel.learning.function import Observations
+from graphkernel.learning.losses import LOSSES, Training, train
+from graphkernel.learning.structure import Structure
+
+_MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
+
+
+class Problem(NamedTuple):
+    """The labelled steps as the kernel sees them."""
+
+    choice: Choice
+    representation: Representation
+    observations: Observations
+    kernel_size: float  # The mean of k(x, x), against which "auto" sets the transitions' scale.
+    resources: Resources
+
+
+class Labeler(BaseEstimator):
+    """The base of the estimators. A subclass's `fit` calls `_prepare`, `_solve` and `_keep`, in turn."""
+
+    kernel: str | Kernel
+    loss: str
+    C: float
+    tol: float
+    max_iter: int
+    memory: Any
+    n_jobs: int | None
+    random_state: Any
+    verbose: bool
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A named kernel becomes its object when one of its own, as `kernel__gamma`, is set."""
+        if any(name.startswith("kernel__") for name in params):
+            kernel = params.get("kernel", self.kernel)
+            if kernel == "auto":
+                raise ValueError(
+                    "kernel='auto' has no settings. Pass a kernel such as 'rbf' or RBF() + Manifold()."
+                )
+            check_kernel(kernel)
+            params["kernel"] = NAMED_KERNELS[kernel]() if isinstance(kernel, str) else clone(kernel)
+        return super().set_params(**params)
+
+    def describe(self) -> dict[str, Any]:
+        """What was trained and how well it converged, as plain values by name."""
+        check_is_fitted(self)
+        return {
+            "kernel": repr(self.kernel_),
+            "representation": self.representation_,
+            "loss": self.loss,
+            "C": self.C,
+            "transition_scale": self.transition_scale_,
+            "labelled_steps": self._n_labelled,
+            "unlabelled_steps": self._n_unlabelled,
+            "objective": self.objective_,
+            "dual_objective": self.dual_objective_,
+            "passes": self.n_iter_,
+        }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.sparse = False, True
+        tags.target_tags.required = True
+        return tags
+
+    def _check_settings(self) -> None:
+        check_kernel(self.kernel)
+        check_choice("loss", self.loss, LOSSES)
+        check_number("C", self.C, above=0)
+        check_number("tol", self.tol, at_least=0)
+        check_number("max_iter", self.max_iter, at_least=1, integer=True)
+        thread_count(self.n_jobs)
+
+    def _prepare(self, pool: Steps, codes: np.ndarray, rows: np.ndarray, n_labels: int) -> Problem:
+        """Fit the kernel to the pool, and represent `rows`: the labelled steps, in the structure's order."""
+        if len(rows) * n_labels > _MAX_SCORES:
+            raise ValueError(
+                f"{len(rows):,} labelled steps times {n_labels:,} labels exceeds the limit of {_MAX_SCORES:,}. "
+                "Train on fewer labelled steps, or merge rare labels."
+            )
+        resources = Resources(_seed(self.random_state), thread_count(self.n_jobs), _cache(self.memory))
+        if self.verbose:
+            resources = Resources(resources.seed, resources.threads, resources.memory, announce)
+        with limit_blas(resources.threads):
+            choice = choose_kernel(copy.deepcopy(self.kernel), pool, codes, resources)
+            representation = represent(choice.terms, rows, resources)
+        observations = Observations.of(representation.matrix, is_gram=representation.name == "gram")
+        matrix = observations.matrix()
+        diagonal = matrix.diagonal() if representation.name == "gram" else row_norms(matrix, squared=True)
+        return Problem(
+            choice, representation, observations, float(diagonal.mean(dtype=float)) or 1.0, resources
+        )
+
+    def _solve(self, problem: Problem, structure: Structure) -> Solution:
+        rng = np.random.default_rng(problem.resources.seed)
+        with training_progress(len(structure.truth), self.verbose) as report, limit_blas(1):
+            training = Training(self.C, self.tol, self.max_iter, rng, problem.resources.threads, report)
+            solution = train(self.loss, problem.observations, structure, training)
+        if solution.gap > self.tol:
+            measure = "change of the objective" if np.isnan(solution.dual_objective) else "duality gap"
+            warnings.warn(
+                f"Training stopped after max_iter={self.max_iter} passes with a relative {measure} of "
+                f"{solution.gap:.3g}, above tol={self.tol:g}. Raise max_iter, lower C or standardise the features.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return solution
+
+    def _keep(
+        self, problem: Problem, solution: Solution, pool: Steps, classes: np.ndarray, scale: Any
+    ) -> None:
+        """Replace the learned state. It comes last, so that a failed fit leaves the earlier model whole."""
+        with limit_blas(problem.resources.threads):
+            scorers = problem.representation.scorers(solution.function.weights.T)
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+        self._scorers = scorers
+        self._n_labelled = problem.observations.shape[0]
+        self._n_unlabelled = len(pool) - self._n_labelled
+        self.classes_ = classes
+        self.n_features_in_ = int(pool.values.shape[1])
+        self.kernel_ = problem.choice.kernel
+        self.representation_ = problem.representation.name
+        self.transition_scale_ = scale
+        self.objective_ = float(solution.objective)
+        self.dual_objective_ = float(solution.dual_objective)
+        self.n_iter_ = solution.n_iter
+
+    def _scores(self, steps: Steps, threads: int) -> np.ndarray:
+        """f on every step under every label."""
+        if not (len(steps) and self._scorers):
+            return np.zeros((len(steps), len(self.classes_)))
+        scores = np.asarray(self._scorers[0](steps, threads), np.float64)
+        for scorer in self._scorers[1:]:
+            scores += scorer(steps, threads)
+        if not np.isfinite(scores.sum()):
+            raise ValueError("The kernel overflows on X, whose values are far larger than those in training.")
+        return scores
+
+    def _accuracy(self, y: Any, offsets: np.ndarray, predict: Callable[[], np.ndarray]) -> float:
+        """The share of the known labels in `y` that the flat codes from `predict` get right."""
+        truth = recode(*encode_labels(y, offsets), self.classes_)
+        known = truth != UNKNOWN
+        if not known.any():
+            raise ValueError(
+                "y holds no labels to score. In cross-validation, use a splitter from "
+                "graphkernel.model_selection, which keeps unlabelled examples out of the test folds."
+            )
+        return float(np.mean(predict()[known] == truth[known]))
+
+
+def _seed(random_state: Any) -> int:
+    """One seed for the whole fit. None draws fresh entropy, and leaves numpy's global generator alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_number("random_state", random_state, at_least=0, integer=True)
+    return int(np.random.default_rng(random_state).integers(2**31 - 1))
+
+
+def _cache(memory: Any) -> Memory | None:
+    if isinstance(memory, str | os.PathLike):
+        return Memory(os.fspath(memory), mmap_mode="r", verbose=0)
+    if memory is not None and not hasattr(memory, "cache"):
+        raise ValueError(f"memory must be None, a folder or a joblib.Memory, not {memory!r}.")
+    return memory

@@ -1,0 +1,214 @@
+"""The estimator for sequences."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from graphkernel._checks import check_choice, check_number
+from graphkernel._sequences import Matrix, check_sequences, column_names, groups, offsets_of, split, stack
+from graphkernel._threads import limit_blas, thread_count, thread_map
+from graphkernel.estimators._base import Labeler
+from graphkernel.estimators._labels import UNKNOWN, encode_labels, encode_pins, pin
+from graphkernel.inference.chain import max_marginals, transition_table
+from graphkernel.inference.viterbi import viterbi
+from graphkernel.kernels import Kernel
+from graphkernel.learning.chains import Chains
+
+_MAX_LABELS = {1: 2000, 2: 128}
+_AUTO_SCALES = {1: (0.6,), 2: (0.2, 1.0)}
+_GROUP_STEPS = 4096  # Prediction holds the scores of about so many steps for each thread.
+
+# From the steps' scores, the transition table and the offsets to a result for each step.
+Decoder = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class SequenceLabeler(Labeler):
+    """Labels every step of a sequence, having learnt from labelled and unlabelled sequences.
+
+    Training minimises |f|^2 / 2 + C * (sum of the losses), with one loss for each run of known labels.
+    A labelling scores the sum of f over its (step, label) pairs and its transitions.
+
+    Parameters
+    ----------
+    kernel : {"auto", "linear", "poly", "rbf", "manifold"} or a kernel object, default "auto"
+        "auto" mixes RBF and graph kernels, and is RBF alone where nothing is unlabelled.
+    loss : str, default "m3"
+    order : {1, 2}, default 1
+        How many earlier labels a transition sees.
+    C : float, default 1
+    transition_scale : "auto", float or pair of floats, default "auto"
+        The kernel of a transition with itself; with `order=2`, a pair gives it for (pairs, triples).
+        0 turns transitions off.
+    tol : float, default 0.01
+        The relative duality gap at which training stops.
+    max_iter : int, default 1000
+        The most passes over the labelled examples.
+    memory : path or joblib.Memory, optional
+        A folder in which to cache the graphs. They depend on X alone, so refits reuse them.
+    n_jobs : int, default -1
+        Threads. -1 is all cores, or a joblib worker's share of them.
+    random_state : int, generator or None, default 0
+    verbose : bool, default False
+        Show progress on standard error.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_labels,)
+    transitions_ : list of arrays
+        The weights of label pairs, (n_labels, n_labels), and with `order=2` those of triples.
+    kernel_, transition_scale_
+        What was used, with names and "auto" resolved.
+    representation_ : {"features", "gram", "landmarks"}
+        How the solver held the kernel. The objectives of "landmarks" are those of the approximate kernel.
+    objective_, dual_objective_ : float
+        The objective of this model, and a lower bound on the best possible.
+    n_iter_, n_features_in_ : int
+    feature_names_in_ : array of str
+        Set only if the sequences were data frames. Frames are then matched by column name.
+    """
+
+    def __init__(
+        self,
+        kernel: str | Kernel = "auto",
+        loss: str = "m3",
+        order: int = 1,
+        C: float = 1.0,
+        transition_scale: str | float | tuple[float, float] = "auto",
+        tol: float = 0.01,
+        max_iter: int = 1000,
+        memory: Any = None,
+        n_jobs: int | None = -1,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ):
+        self.kernel = kernel
+        self.loss = loss
+        self.order = order
+        self.C = C
+        self.transition_scale = transition_scale
+        self.tol = tol
+        self.max_iter = max_iter
+        self.memory = memory
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from `X`, a list of (steps, features) arrays, dense or sparse.
+
+        `y[i]` has a label for each step of `X[i]`, or is None if that sequence is unlabelled. None or NaN
+        at a step means that its label is unknown.
+        """
+        self._check_settings()
+        scales = self._given_scales()
+        sequences = check_sequences(X)
+        offsets = _offsets(sequences)
+        classes, codes = encode_labels(y, offsets)
+        _check_label_count(len(classes), self.order)
+        pool = stack(sequences)
+        rows, run_offsets = _known_runs(codes, offsets)
+
+        problem = self._prepare(pool, codes, rows, len(classes))
+        scales = scales or tuple(problem.kernel_size * scale for scale in _AUTO_SCALES[self.order])
+        chains = Chains(run_offsets, codes[rows], len(classes), scales)
+        solution = self._solve(problem, chains)
+
+        self._keep(problem, solution, pool, classes, scales if self.order == 2 else scales[0])
+        self.transitions_ = [table.copy() for table in chains.unpack(solution.function.transitions)]
+        if names := column_names([next(iter(X), None)]):
+            self.feature_names_in_ = np.array(names, object)
+        return self
+
+    def predict(self, X: Any, known: Any = None) -> np.ndarray:
+        """The best labelling of each sequence, as a 1-D object array of label arrays.
+
+        `known`, shaped like `y`, pins labels: the rest are the best that go with them.
+        """
+        sequences, offsets = self._check_input(X)
+        return split(self.classes_[self._decode(_best_labels, sequences, offsets, known)], offsets)
+
+    def margins(self, X: Any, known: Any = None) -> np.ndarray:
+        """For each step, how far the best labelling leads the best one with another label there.
+
+        A step that can take no other label, being pinned or there being one class, has an infinite margin.
+        """
+        sequences, offsets = self._check_input(X)
+        return split(self._decode(_leads, sequences, offsets, known), offsets)
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of the known labels in `y` that `predict` gets right."""
+        sequences, offsets = self._check_input(X)
+        return self._accuracy(y, offsets, lambda: self._decode(_best_labels, sequences, offsets))
+
+    def _check_input(self, X: Any) -> tuple[list[Matrix], np.ndarray]:
+        check_is_fitted(self)
+        sequences = check_sequences(X, self.n_features_in_, getattr(self, "feature_names_in_", None))
+        return sequences, _offsets(sequences)
+
+    def _decode(
+        self, decoder: Decoder, sequences: list[Matrix], offsets: np.ndarray, known: Any = None
+    ) -> np.ndarray:
+        """Score and decode a group of sequences at a time, and join the results."""
+        pins = None if known is None else encode_pins(known, offsets, self.classes_)
+        table, threads = transition_table(*self.transitions_), thread_count(self.n_jobs)
+        parts = list(groups(offsets, _GROUP_STEPS))
+        if not parts:
+            return decoder(np.empty((0, len(self.classes_))), table, offsets)
+
+        def decode_group(part: slice) -> np.ndarray:
+            steps = stack(sequences[part], part.start)
+            scores = self._scores(steps, max(1, threads // len(parts)))
+            if pins is not None:
+                pin(scores, pins[offsets[part.start] : offsets[part.stop]])
+            return decoder(scores, table, steps.offsets)
+
+        with limit_blas(1):
+            return np.concatenate(thread_map(decode_group, parts, threads))
+
+    def _given_scales(self) -> tuple[float, ...] | None:
+        """The transition scale of each order, or None for "auto"."""
+        check_choice("order", self.order, (1, 2))
+        given: Any = self.transition_scale
+        if isinstance(given, str) and given == "auto":
+            return None
+        scales = tuple(given) if np.ndim(given) == 1 else (given,) * self.order
+        if len(scales) != self.order:
+            raise ValueError(f"transition_scale has {len(scales)} values, but order is {self.order}.")
+        for scale in scales:
+            check_number("transition_scale, unless it is 'auto',", scale, at_least=0)
+        return tuple(map(float, scales))
+
+
+def _offsets(sequences: list[Matrix]) -> np.ndarray:
+    return offsets_of([sequence.shape[0] for sequence in sequences])
+
+
+def _check_label_count(n_labels: int, order: int) -> None:
+    if n_labels == 0:
+        raise ValueError("y holds no labels. At least one step of one sequence must be labelled.")
+    if n_labels > _MAX_LABELS[order]:
+        advice = "Use order=1" if order == 2 else "Check that y holds classes, not measurements"
+        raise ValueError(
+            f"order={order} is limited to {_MAX_LABELS[order]:,} labels, and y has {n_labels:,}. "
+            f"{advice}, or merge rare labels."
+        )
+
+
+def _known_runs(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labelled steps, and the offsets among them of each unbroken run within a sequence."""
+    rows = np.flatnonzero(codes != UNKNOWN)
+    starts = (np.diff(rows, prepend=-2) > 1) | np.isin(rows, offsets)
+    return rows, np.append(np.flatnonzero(starts), len(rows))
+
+
+def _best_labels(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return viterbi(scores, table, offsets)[0]
+
+
+def _leads(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    if scores.shape[1] == 1:
+        return np.full(len(scores), np.inf)
+    top_two = np.partition(max_marginals(scores, table, offsets), -2, axis=1)[:, -2:]
+    return top_two[:, 1] - top_two[:, 0]

@@ -1,0 +1,1 @@
+"""Neighbour graph, Laplacian, spectrum and extension to new points. Knows no labels. Internal."""

@@ -1,0 +1,134 @@
+"""Chebyshev-filtered subspace iteration (Zhou and Saad) for a normalised Laplacian, in single precision.
+
+Each round multiplies a block of vectors by a polynomial in L that is small on [cut, 2] and grows fast below
+`cut`, then extracts Ritz pairs. Memory is one (points, count) block, updated in place.
+"""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+from sklearn.exceptions import ConvergenceWarning
+
+from graphkernel._compile import compiled
+from graphkernel._threads import blocks, thread_map
+
+_COLUMNS = 32  # Filtered together: few enough to stay in cache, enough to fill vector registers.
+_ROWS = 4096
+_FIRST_CUT = 0.15
+_GROWTH = 200.0  # The most that a round amplifies one direction over another, so that float32 keeps both.
+_MAX_ROUNDS = 40
+_RESOLUTION = 1e-4  # Eigenvalues below this are not told apart.
+
+
+def chebyshev_eigenpairs(
+    laplacian: sparse.csr_array, count: int, seed: int, threads: int, tol: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Iterate until the mean residual is at most `tol` times the highest wanted eigenvalue."""
+    operator = _Operator(laplacian)
+    width = _COLUMNS * -(-(count + 8) // _COLUMNS)  # Spare columns speed up the last wanted ones.
+    vectors = np.random.default_rng(seed).random((laplacian.shape[0], min(width, 2 * count)), np.float32)
+    vectors -= 0.5
+    cut = _FIRST_CUT
+    for _ in range(_MAX_ROUNDS):
+        operator.filter(vectors, cut, threads)
+        values = _rayleigh_ritz(operator, vectors, threads)
+        cut = float(np.clip(values[-1], _RESOLUTION, 1.5))
+        residual = operator.mean_residual(vectors, values[:count])
+        if DEBUG:
+            print(values[[0, count // 4, count // 2, count - 1]], residual)
+        if residual <= tol * max(values[count - 1], 10 * _RESOLUTION):
+            break
+    else:
+        message = f"The eigensolver stopped with a residual of {residual:.2g}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return values[:count], vectors[:, :count]
+
+
+DEBUG = 0
+
+
+class _Operator:
+    """L - I, with its points reordered so that neighbours lie close in memory."""
+
+    def __init__(self, laplacian: sparse.csr_array):
+        self.order = reverse_cuthill_mckee(sparse.csr_matrix(laplacian), symmetric_mode=True)
+        matrix = sparse.csr_array(laplacian - sparse.eye_array(laplacian.shape[0]))[self.order][:, self.order]
+        self.csr = (
+            matrix.indptr.astype(np.uint64),
+            matrix.indices.astype(np.uint32),
+            matrix.data.astype("f4"),
+        )
+
+    def filter(self, vectors: np.ndarray, cut: float, threads: int) -> None:
+        """T[j + 1] = 2 x T[j] - T[j - 1], where x = (L - centre) / radius maps [cut, 2] to [-1, 1]."""
+        centre, radius = (2 + cut) / 2, (2 - cut) / 2
+        degree = max(2, int(np.arccosh(_GROWTH) / np.arccosh(centre / radius)))
+
+        def filter_columns(columns: slice) -> None:
+            current = vectors[self.order, columns]
+            other = np.zeros_like(current)
+            for power in range(degree):
+                _recur(*self.csr, current, other, (2 if power else 1) / radius, 1 - centre)
+                current, other = other, current
+            vectors[self.order, columns] = current
+
+        thread_map(filter_columns, blocks(vectors.shape[1], _COLUMNS), threads)
+
+    def times(self, vectors: np.ndarray) -> np.ndarray:
+        """L @ vectors."""
+        product, result = np.zeros(vectors.shape, np.float32), np.empty(vectors.shape, np.float32)
+        _recur(*self.csr, np.ascontiguousarray(vectors[self.order]), product, 1.0, 1.0)
+        result[self.order] = product
+        return result
+
+    def mean_residual(self, vectors: np.ndarray, values: np.ndarray) -> float:
+        """The mean of |L v - value v| over an even sample of the pairs."""
+        sample = np.unique(np.linspace(0, len(values) - 1, 16).astype(int))
+        chosen = vectors.take(sample, axis=1)
+        return float(np.linalg.norm(self.times(chosen) - chosen * values[sample].astype("f4"), axis=0).mean())
+
+
+def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np.ndarray:
+    """Turn the columns into the orthonormal Ritz vectors of their span, and return the Ritz values."""
+    width = vectors.shape[1]
+    energy = np.zeros((width, width))
+
+    def project(columns: slice) -> None:
+        energy[: columns.stop, columns] = vectors[:, : columns.stop].T @ operator.times(vectors[:, columns])
+
+    def overlap_of(rows: slice) -> np.ndarray:
+        return vectors[rows].T @ vectors[rows]
+
+    def rotate(rows: slice) -> None:
+        vectors[rows] = vectors[rows] @ rotation
+
+    thread_map(project, reversed(list(blocks(width, 2 * _COLUMNS))), threads)
+    overlap = np.sum(thread_map(overlap_of, blocks(len(vectors), _ROWS), threads), axis=0, dtype=np.float64)
+    overlap[np.diag_indices(width)] *= 1 + 1e-6  # Keeps it definite despite rounding.
+    values, rotation = linalg.eigh(energy, overlap, lower=False)
+    rotation = rotation.astype(np.float32)
+    thread_map(rotate, blocks(len(vectors), _ROWS), threads)
+    return values
+
+
+@compiled
+def _recur(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    entries: np.ndarray,
+    current: np.ndarray,
+    other: np.ndarray,
+    factor: float,
+    shift: float,
+) -> None:
+    """other = factor * (matrix @ current + shift * current) - other."""
+    width, scale, diagonal = current.shape[1], np.float32(factor), np.float32(factor * shift)
+    for row in range(len(current)):
+        for j in range(width):
+            other[row, j] = diagonal * current[row, j] - other[row, j]
+        for at in range(starts[row], starts[row + 1]):
+            column, entry = columns[at], scale * entries[at]
+            for j in range(width):
+                other[row, j] += entry * current[column, j]

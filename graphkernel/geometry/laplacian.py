@@ -1,0 +1,28 @@
+"""Edge weights and the normalised Laplacian of a nearest-neighbour graph."""
+
+import numpy as np
+from scipy import sparse
+
+_SHARPNESS = 4.0
+
+
+def neighbor_weights(squared_distances: np.ndarray) -> np.ndarray:
+    """exp(-4 d^2 / d_k^2) for each row of sorted distances. Neighbours that are all at distance 0 get 1."""
+    bandwidths = squared_distances[:, -1:]
+    return np.exp(-_SHARPNESS * squared_distances / np.where(bandwidths > 0, bandwidths, 1))
+
+
+def neighbor_matrix(nearest: np.ndarray, weights: np.ndarray, n_points: int) -> sparse.csr_array:
+    """The sparse matrix with each row's weights in the columns of its neighbours."""
+    starts = np.arange(len(nearest) + 1) * nearest.shape[1]
+    return sparse.csr_array((weights.ravel(), nearest.ravel(), starts), (len(nearest), n_points), copy=True)
+
+
+def normalized_laplacian(nearest: np.ndarray, squared_distances: np.ndarray) -> sparse.csr_array:
+    """I - D^-1/2 W D^-1/2, where W holds the neighbours' weights, symmetrised and without loops."""
+    is_other = nearest != np.arange(len(nearest))[:, None]  # Among duplicates a point need not come first.
+    weights = neighbor_matrix(nearest, neighbor_weights(squared_distances) * is_other, len(nearest))
+    weights = (weights + weights.T).astype(np.float64)
+    degrees = weights.sum(axis=1)
+    scaling = sparse.diags_array(1 / np.sqrt(np.where(degrees > 0, degrees, 1)))
+    return sparse.csr_array(sparse.diags_array(1.0 * (degrees > 0)) - scaling @ weights @ scaling)

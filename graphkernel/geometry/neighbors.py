@@ -1,0 +1,100 @@
+"""Nearest neighbours: exact among few points, through a faiss inverted file among many."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import faiss
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import ThreadpoolController
+
+from graphkernel._compile import compiled
+from graphkernel._threads import blocks, thread_map
+from graphkernel.geometry.points import Projection
+
+EXACT_UP_TO = 10_000
+_QUERY_BLOCK = 2048
+_CELL_SIZE = 100
+_CELLS_PROBED = 8
+_SEARCH_WIDTH = 64  # Wider points are searched along their principal axes, and the candidates remeasured.
+
+# Our own threads share out the work. OpenMP's would come on top of them, and hang after a fork.
+_without_openmp = partial(ThreadpoolController().select(user_api="openmp").limit, limits=1)
+
+
+@dataclass
+class Cells:
+    """A partition of space by nearest centroid. A query searches only the cells closest to it."""
+
+    projection: Projection
+    centroids: np.ndarray
+
+    @classmethod
+    def fit(cls, points: np.ndarray, seed: int) -> "Cells | None":
+        """Cells for these points, or None if they are few enough for exact search."""
+        if len(points) <= EXACT_UP_TO:
+            return None
+        n_cells = int(min(len(points) / _CELL_SIZE, 8 * np.sqrt(len(points))))
+        sample = points[np.random.default_rng(seed).permutation(len(points))[: 24 * n_cells]]
+        projection = Projection.fit(sample, _SEARCH_WIDTH, seed)
+        sample = projection(sample)
+        kmeans = faiss.Kmeans(sample.shape[1], n_cells, niter=5, seed=seed, min_points_per_centroid=1)
+        with _without_openmp():
+            kmeans.train(sample)
+        return cls(projection, kmeans.centroids)
+
+
+class NeighborIndex:
+    """Finds the nearest of `points`, a float32 matrix: exactly, or through `cells` if there are any."""
+
+    def __init__(self, points: np.ndarray, cells: Cells | None):
+        self.points, self.cells = points, cells
+        if cells is not None:
+            centroids = faiss.IndexFlatL2(cells.centroids.shape[1])
+            centroids.add(cells.centroids)
+            self._inverted_file = faiss.IndexIVFFlat(centroids, centroids.d, centroids.ntotal)
+            self._inverted_file.nprobe = _CELLS_PROBED
+            with _without_openmp():
+                self._inverted_file.add(cells.projection(points))
+
+    def search(self, queries: np.ndarray, k: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Indices of each query's k nearest points (all, if fewer), nearest first, and squared distances."""
+        k = min(k, len(self.points))
+        nearest, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
+
+        def search_block(rows: slice) -> None:
+            with _without_openmp():
+                candidates = self._candidates(queries[rows], k)
+            measured = _squared_distances(queries[rows], self.points, candidates)
+            order = np.argsort(measured, axis=1, kind="stable")[:, :k]
+            nearest[rows] = np.take_along_axis(candidates, order, axis=1)
+            distances[rows] = np.take_along_axis(measured, order, axis=1)
+
+        thread_map(search_block, blocks(len(queries), _QUERY_BLOCK), threads)
+        return nearest, distances
+
+    def _candidates(self, queries: np.ndarray, k: int) -> np.ndarray:
+        if self.cells is None:
+            return self._exact.kneighbors(queries, k, return_distance=False)
+        count = k if self.cells.projection.axes is None else min(2 * k, len(self.points))
+        candidates = self._inverted_file.search(self.cells.projection(queries), count)[1]
+        if (short := candidates[:, -1] < 0).any():  # The cells probed were nearly empty.
+            candidates[short] = self._exact.kneighbors(queries[short], count, return_distance=False)
+        return candidates
+
+    @cached_property
+    def _exact(self) -> Any:
+        return NearestNeighbors(n_jobs=1).fit(self.points)
+
+
+@compiled
+def _squared_distances(queries: np.ndarray, points: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    distances = np.empty(candidates.shape, np.float32)
+    for i in range(len(queries)):
+        for j in range(candidates.shape[1]):
+            point, total = points[candidates[i, j]], np.float32(0.0)
+            for axis in range(len(point)):
+                total += (queries[i, axis] - point[axis]) ** 2
+            distances[i, j] = total
+    return distances

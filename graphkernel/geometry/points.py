@@ -1,0 +1,105 @@
+"""From feature vectors to the points between which distances are measured."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.utils.extmath import randomized_svd
+
+from graphkernel._compile import compiled
+from graphkernel._sequences import Matrix, Steps
+from graphkernel._threads import blocks
+
+_SAMPLE = 10_000  # Rows from which principal axes are estimated.
+_EIGH_UP_TO_WIDTH = 1024
+_BLOCK_ENTRIES = 1 << 20
+_CONTEXT_WEIGHT = 0.5  # A neighbouring step's weight in a window; it halves again with each step further out.
+_FARTHEST = 1e12  # Squared distances must stay finite in float32.
+
+
+@dataclass
+class Projection:
+    """Centres rows, scales them to about unit length and, if `axes` is set, keeps the principal axes."""
+
+    center: np.ndarray
+    scale: float
+    axes: np.ndarray | None
+
+    @classmethod
+    def fit(cls, values: Matrix, max_width: int, seed: int) -> "Projection":
+        rng = np.random.default_rng(seed)
+        center = np.asarray(values.mean(axis=0, dtype=np.float64)).ravel()
+        sample = values[np.sort(rng.permutation(values.shape[0])[:_SAMPLE])].astype(np.float64)
+        if not sparse.issparse(sample):  # Centring would fill a sparse matrix.
+            sample -= center
+        scale = float(abs(sample).max()) or 1.0
+        if values.shape[1] <= max_width:
+            return cls(center, scale, None)
+        sample /= scale
+        if values.shape[1] <= _EIGH_UP_TO_WIDTH:
+            axes = linalg.eigh(sample.T @ sample)[1][:, : -max_width - 1 : -1]
+        else:
+            axes = randomized_svd(sample, min(max_width, sample.shape[0]), random_state=seed)[2].T
+        return cls(center, scale, np.ascontiguousarray(axes, np.float32))
+
+    def __call__(self, values: Matrix) -> np.ndarray:
+        width = values.shape[1] if self.axes is None else self.axes.shape[1]
+        if sparse.issparse(values) and self.axes is not None:
+            return _bounded((values @ self.axes - self.center @ self.axes) / self.scale)
+        points = np.empty((values.shape[0], width), np.float32)
+        for rows in blocks(len(points), _BLOCK_ENTRIES // values.shape[1]):
+            block = values[rows].toarray() if sparse.issparse(values) else values[rows]
+            block = _bounded((block - self.center) / self.scale)
+            points[rows] = block if self.axes is None else block @ self.axes
+        return points
+
+
+def windows(steps: Steps, radius: int) -> np.ndarray:
+    """Each step beside its context, at a lower weight. The values must be centred: absent context is 0.
+
+    In a sequence the context is the `radius` steps on either side. In a graph it is the mean over the
+    node's neighbours, over theirs in turn, and so on.
+    """
+    points = steps.values
+    if radius == 0:
+        return points
+    weights = _CONTEXT_WEIGHT ** np.arange(radius + 1, dtype=np.float32)
+    if steps.links is not None:
+        averaging = sparse.diags_array(1 / np.maximum(steps.links.sum(axis=1), 1)) @ steps.links
+        rings = [points]
+        for _ in range(radius):
+            rings.append((averaging @ rings[-1]).astype(np.float32))
+        return np.hstack([weight * ring for weight, ring in zip(weights, rings, strict=True)])
+    owners = np.repeat(np.arange(len(steps.offsets) - 1), np.diff(steps.offsets))
+    result = np.zeros((len(points), 2 * radius + 1, points.shape[1]), np.float32)
+    result[:, radius] = points
+    for reach in range(1, radius + 1):
+        weight = (weights[reach] * (owners[reach:] == owners[:-reach]))[:, None]
+        np.multiply(points[:-reach], weight, out=result[reach:, radius - reach])
+        np.multiply(points[reach:], weight, out=result[:-reach, radius + reach])
+    return result.reshape(len(points), -1)
+
+
+def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One row index for each distinct point, and each row's place in that list."""
+    _, first, place = np.unique(_fingerprints(points.view(np.uint32)), return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[place]
+
+
+def _bounded(points: np.ndarray) -> np.ndarray:
+    return np.clip(points, -_FARTHEST, _FARTHEST).astype(np.float32)
+
+
+@compiled
+def _fingerprints(words: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each row."""
+    hashes = np.empty(len(words), np.uint64)
+    for row in range(len(words)):
+        state = np.uint64(0)
+        for word in words[row]:
+            bits = np.uint64(0 if word == 0x80000000 else word)  # -0.0 equals 0.0.
+            state = (state + bits + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(29)
+        hashes[row] = state
+    return hashes

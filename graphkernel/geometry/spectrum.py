@@ -1,0 +1,69 @@
+"""The lowest eigenpairs of a normalised Laplacian."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import lobpcg
+from sklearn.exceptions import ConvergenceWarning
+
+from graphkernel.geometry.chebyshev import chebyshev_eigenpairs
+
+EIGEN_SOLVERS = ("auto", "dense", "chebyshev", "amg")
+_DENSE_AUTO_UP_TO = 1200
+_DENSE_LIMIT = 15_000
+_AMG_SHIFT = 1e-7  # Makes the Laplacian definite for the multigrid set-up.
+_AMG_MAX_ITER = 200
+
+
+def lowest_eigenpairs(
+    laplacian: sparse.csr_array, count: int, solver: str, seed: int, threads: int = 1, tol: float = 0.1
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` lowest eigenvalues, rising, and their eigenvectors as float32 columns.
+
+    The iterative solvers aim for residuals of `tol` times the highest of those eigenvalues.
+    """
+    size = laplacian.shape[0]
+    if solver == "auto":
+        solver = "dense" if size <= _DENSE_AUTO_UP_TO else "chebyshev"
+    if solver == "dense" or 5 * count > size:  # Iteration needs room beyond the wanted subspace.
+        values, vectors = _dense_eigenpairs(laplacian, count)
+    elif solver == "amg":
+        values, vectors = _multigrid_eigenpairs(laplacian, count, seed, tol)
+    else:
+        values, vectors = chebyshev_eigenpairs(laplacian, count, seed, threads, tol)
+    return np.maximum(values, 0.0), vectors.astype(np.float32, copy=False)
+
+
+def _dense_eigenpairs(laplacian: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
+    if laplacian.shape[0] > _DENSE_LIMIT:
+        raise ValueError(
+            f"The dense eigensolver is limited to {_DENSE_LIMIT:,} points, and there are "
+            f"{laplacian.shape[0]:,}. Use eigen_solver='chebyshev', with n_components under a fifth of them."
+        )
+    return linalg.eigh(laplacian.toarray(), subset_by_index=(0, count - 1))
+
+
+def _multigrid_eigenpairs(
+    laplacian: sparse.csr_array, count: int, seed: int, tol: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """LOBPCG, preconditioned by one cycle of smoothed-aggregation multigrid."""
+    import pyamg
+
+    shifted = sparse.csr_matrix(laplacian + _AMG_SHIFT * sparse.eye_array(laplacian.shape[0]))
+    shifted.indices, shifted.indptr = shifted.indices.astype(np.int32), shifted.indptr.astype(np.int32)
+    # Local weighting, unlike pyamg's default, leaves numpy's global generator alone.
+    hierarchy = pyamg.smoothed_aggregation_solver(shifted, smooth=("jacobi", {"weighting": "local"}))
+    cycle = hierarchy.aspreconditioner()
+    vectors = cycle @ np.random.default_rng(seed).standard_normal((laplacian.shape[0], count))
+    vectors = linalg.qr(vectors, mode="economic")[0]
+    for _ in range(_AMG_MAX_ITER // 4):  # In short runs, because the tolerance depends on the eigenvalues.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            values, vectors = lobpcg(laplacian, vectors, M=cycle, largest=False, tol=1e-12, maxiter=3)
+        residual = np.linalg.norm(laplacian @ vectors - vectors * values, axis=0).mean()
+        if residual <= tol * max(values[-1], _AMG_SHIFT):
+            break
+    else:
+        warnings.warn(f"LOBPCG stopped with a residual of {residual:.2g}.", ConvergenceWarning, stacklevel=2)
+    return values, vectors

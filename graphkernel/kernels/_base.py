@@ -1,0 +1,120 @@
+"""What a kernel is, before and after it has seen the pool of steps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Protocol
+
+import numpy as np
+from joblib import Memory
+from sklearn.base import BaseEstimator
+
+from graphkernel._checks import check_number
+from graphkernel._sequences import Matrix, Steps
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What fitting a kernel may draw on."""
+
+    seed: int = 0
+    threads: int = 1
+    memory: Memory | None = None
+    announce: Callable[[str], None] = lambda stage: None
+
+
+class Scorer(Protocol):
+    """One kernel's share of a trained function. It is all that a model keeps of that kernel."""
+
+    def __call__(self, steps: Steps, threads: int) -> np.ndarray:
+        """The score of each step under each label."""
+
+
+class Term(ABC):
+    """A kernel fitted to a pool."""
+
+    @abstractmethod
+    def embed(self, rows: np.ndarray) -> Matrix:
+        """These steps of the pool, in the form that the other methods take."""
+
+    @abstractmethod
+    def gram(self, left: Matrix, right: Matrix) -> np.ndarray:
+        """The kernel between embedded steps."""
+
+    @abstractmethod
+    def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
+        """The function x -> gram(x, support) @ coefficients."""
+
+
+class FeatureTerm(Term):
+    """A fitted kernel that is the dot product of its embeddings."""
+
+    @abstractmethod
+    def linear(self, weights: np.ndarray) -> Scorer:
+        """The function x -> embedding of x @ weights."""
+
+    def gram(self, left: Matrix, right: Matrix) -> np.ndarray:
+        return dot_products(left, right)
+
+    def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
+        return self.linear(support.T @ coefficients)
+
+
+class Kernel(BaseEstimator, ABC):
+    """The base of all kernels. A kernel only holds settings, which `set_params` and searches can change."""
+
+    __array_ufunc__ = None  # So that a numpy scalar times a kernel reaches `__rmul__`.
+
+    @abstractmethod
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        """The weighted terms that this kernel is the sum of."""
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+
+    def __mul__(self, weight: float) -> "Kernel":
+        if not isinstance(weight, Real):
+            return NotImplemented
+        check_number("A kernel's weight", weight, at_least=0)
+        return Scaled(self, weight)
+
+    __rmul__ = __mul__
+
+
+class Sum(Kernel):
+    """`k1 + k2`."""
+
+    def __init__(self, k1: Kernel, k2: Kernel):
+        self.k1 = k1
+        self.k2 = k2
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        return self.k1._fit(pool, resources) + self.k2._fit(pool, resources)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{self.k1!r} + {self.k2!r}"
+
+
+class Scaled(Kernel):
+    """`weight * kernel`."""
+
+    def __init__(self, kernel: Kernel, weight: float):
+        self.kernel = kernel
+        self.weight = weight
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        check_number("A kernel's weight", self.weight, at_least=0)
+        terms = self.kernel._fit(pool, resources) if self.weight > 0 else []
+        return [(self.weight * weight, term) for weight, term in terms]
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{self.weight:g} * " + (
+            f"({self.kernel!r})" if isinstance(self.kernel, Sum) else repr(self.kernel)
+        )
+
+
+def dot_products(left: Matrix, right: Matrix) -> np.ndarray:
+    """left @ right.T in float64, dense whatever its factors are."""
+    products = left.astype(np.float64, copy=False) @ right.astype(np.float64, copy=False).T
+    return products if isinstance(products, np.ndarray) else products.toarray()

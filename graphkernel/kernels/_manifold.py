@@ -1,0 +1,164 @@
+"""The kernel from the spectrum of a graph Laplacian."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from graphkernel._checks import check_choice, check_number
+from graphkernel._sequences import Matrix, Steps
+from graphkernel._threads import blocks
+from graphkernel.geometry.graph import Geometry, Neighborhoods, learn_geometry
+from graphkernel.geometry.points import Projection
+from graphkernel.geometry.spectrum import EIGEN_SOLVERS
+from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
+
+MAX_WIDTH = 128  # Wider steps are compared along this many principal axes.
+_MAX_COMPONENTS = 400
+_MIN_COMPONENTS = 16
+_STEPS_PER_COMPONENT = 20
+_MAX_COORDINATES = 2_000_000_000
+
+
+class Manifold(Kernel):
+    """The kernel of a nearest-neighbour graph over all steps, labelled or not.
+
+    A vertex's coordinates are its entries in the normalised Laplacian's lowest eigenvectors, each weighted
+    by (eigenvalue + shift) ** (-power / 2), then scaled to length 1. Any step, new or not, takes the
+    weighted mean of its neighbours' coordinates. The kernel is the dot product of those.
+
+    Parameters
+    ----------
+    n_neighbors : int, default 10
+    n_components : int, optional
+        Eigenpairs to keep. By default one for every 20 steps, from 16 up to 400.
+    power : float, default 2
+    shift : float, default 0.03
+    diffusion_time : float, optional
+        Weigh by exp(-diffusion_time * eigenvalue / 2) instead, which gives the diffusion kernel.
+    window : int or tuple of int, default (0, 1)
+        How many steps of context on either side take part in distances. Each number gives a graph of its
+        own, and the kernel is their mean.
+    eigen_solver : {"auto", "dense", "chebyshev", "amg"}, default "auto"
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 10,
+        n_components: int | None = None,
+        *,
+        power: float = 2.0,
+        shift: float = 0.03,
+        diffusion_time: float | None = None,
+        window: int | tuple[int, ...] = (0, 1),
+        eigen_solver: str = "auto",
+    ):
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.power = power
+        self.shift = shift
+        self.diffusion_time = diffusion_time
+        self.window = window
+        self.eigen_solver = eigen_solver
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        radii = self._check_settings()
+        if not pool.has_context():
+            radii = [0]
+        n_components = self._count_components(len(pool))
+        project, learn = _project, learn_geometry
+        if resources.memory is not None:
+            project, learn = (
+                resources.memory.cache(project),
+                resources.memory.cache(learn, ignore=["threads"]),
+            )
+        projection, points = project(pool.values, resources.seed)
+        pool = replace(pool, values=np.array(points))
+
+        terms: list[tuple[float, Term]] = []
+        for radius in radii:
+            resources.announce(f"Graph over {len(pool):,} {'windows' if radius else 'steps'}")
+            settings = (radius, self.n_neighbors, n_components, self.eigen_solver, resources.seed)
+            geometry = learn(pool, *settings, resources.threads)
+            layout = (geometry.vertices, geometry.cells, geometry.reach)
+            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, *layout)
+            term = ManifoldTerm(neighborhoods, geometry, self._spectral_weights(geometry.eigenvalues))
+            terms.append((1 / len(radii), term))
+        return terms
+
+    def _spectral_weights(self, eigenvalues: np.ndarray) -> np.ndarray:
+        """The weight of each eigenvector, with the largest at 1."""
+        if self.diffusion_time is not None:
+            return np.exp(-self.diffusion_time * (eigenvalues - eigenvalues[0]) / 2)
+        return ((eigenvalues + self.shift) / (eigenvalues[0] + self.shift)) ** (-self.power / 2)
+
+    def _count_components(self, n_steps: int) -> int:
+        count = self.n_components or np.clip(
+            n_steps // _STEPS_PER_COMPONENT, _MIN_COMPONENTS, _MAX_COMPONENTS
+        )
+        if n_steps * min(int(count), n_steps) > _MAX_COORDINATES:
+            raise ValueError(
+                f"{count} eigenvectors of {n_steps:,} steps exceed the limit of {_MAX_COORDINATES:,} numbers. "
+                "Lower n_components, or pass fewer unlabelled steps."
+            )
+        return int(count)
+
+    def _check_settings(self) -> list[int]:
+        """Refuse bad settings, and return the windows' radii."""
+        check_number("n_neighbors", self.n_neighbors, at_least=1, integer=True)
+        check_number("power", self.power, at_least=0)
+        check_number("shift", self.shift, above=0)
+        check_choice("eigen_solver", self.eigen_solver, EIGEN_SOLVERS)
+        if self.n_components is not None:
+            check_number("n_components", self.n_components, at_least=1, integer=True)
+        if self.diffusion_time is not None:
+            check_number("diffusion_time", self.diffusion_time, at_least=0)
+        radii: list[Any] = (
+            [*self.window] if isinstance(self.window, tuple | list) and self.window else [self.window]
+        )
+        for radius in radii:
+            check_number("window", radius, at_least=0, integer=True)
+        return [int(radius) for radius in radii]
+
+
+@dataclass
+class NeighborScorer:
+    """A function known on the graph's vertices, extended to other steps."""
+
+    neighborhoods: Neighborhoods
+    vertex_scores: np.ndarray
+
+    def __call__(self, steps: Steps, threads: int) -> np.ndarray:
+        return self.neighborhoods.attach(steps, threads) @ self.vertex_scores
+
+
+@dataclass
+class ManifoldTerm(FeatureTerm):
+    """One graph's kernel."""
+
+    neighborhoods: Neighborhoods
+    geometry: Geometry
+    spectral_weights: np.ndarray
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        attachment = self.geometry.attachment[rows]
+        needed = np.unique(attachment.indices)
+        return sparse.csr_array(attachment[:, needed]) @ self._coordinates(needed)
+
+    def linear(self, weights: np.ndarray) -> Scorer:
+        weights = weights.astype(np.float32)
+        scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.vertices), 1024)]
+        return NeighborScorer(self.neighborhoods, np.concatenate(scores))
+
+    def _coordinates(self, vertices: np.ndarray | slice) -> np.ndarray:
+        coordinates = self.geometry.eigenvectors[vertices] * self.spectral_weights.astype(np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", coordinates, coordinates))
+        # A vertex that no eigenvector reaches stays at 0, so that rounding errors are not blown up.
+        coordinates /= np.maximum(lengths, 1e-7)[:, None]
+        return coordinates
+
+
+def _project(values: Matrix, seed: int) -> tuple[Projection, np.ndarray]:
+    projection = Projection.fit(values, MAX_WIDTH, seed)
+    return projection, projection(values)

@@ -1,0 +1,93 @@
+"""A base kernel deformed by the graph Laplacian, exactly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from graphkernel._checks import check_number
+from graphkernel._sequences import Matrix, Steps
+from graphkernel.geometry.laplacian import normalized_laplacian
+from graphkernel.geometry.neighbors import NeighborIndex
+from graphkernel.geometry.points import Projection
+from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
+from graphkernel.kernels._standard import RBF, Linear, Polynomial
+
+_MAX_STEPS = 10_000
+
+
+class PointCloud(Kernel):
+    """The kernel of Altun, McAllester and Belkin: k(x, z) - k_x' (I + M K)^-1 M k_z.
+
+    K is the base kernel among all steps, labelled or not, and k_x holds its values between x and them.
+    M = gamma * L ** power, for the normalised Laplacian L of their nearest-neighbour graph. The cost is
+    cubic, so at most 10,000 steps are accepted; `Manifold` has no such limit.
+
+    Parameters
+    ----------
+    base : Linear, Polynomial or RBF, optional
+        By default `RBF()`.
+    gamma : float, default 1e4
+        How much smoothness along the graph counts against the base kernel's norm.
+    power : int, default 2
+    n_neighbors : int, default 10
+    """
+
+    def __init__(
+        self, base: Kernel | None = None, *, gamma: float = 1e4, power: int = 2, n_neighbors: int = 10
+    ):
+        self.base = base
+        self.gamma = gamma
+        self.power = power
+        self.n_neighbors = n_neighbors
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        check_number("gamma", self.gamma, at_least=0)
+        check_number("power", self.power, at_least=1, integer=True)
+        check_number("n_neighbors", self.n_neighbors, at_least=1, integer=True)
+        if not isinstance(self.base, Linear | Polynomial | RBF | None):
+            raise ValueError(f"PointCloud's base must be Linear, Polynomial or RBF, not {self.base!r}.")
+        if len(pool) > _MAX_STEPS:
+            raise ValueError(
+                f"PointCloud is exact and cubic, so it is limited to {_MAX_STEPS:,} steps, and there are "
+                f"{len(pool):,}. Use Manifold (kernel='manifold' or 'auto'), or fewer unlabelled sequences."
+            )
+        resources.announce(f"Point-cloud kernel over {len(pool):,} steps")
+        [(_, base)] = (self.base or RBF())._fit(pool, resources)
+        support = base.embed(np.arange(len(pool)))
+        gram = base.gram(support, support)
+        penalty = self.gamma * sparse.linalg.matrix_power(self._laplacian(pool, resources), self.power)
+        system = penalty @ gram
+        system[np.diag_indices_from(system)] += 1
+        return [(1.0, _PointCloudTerm(base, support, gram, linalg.lu_factor(system.T, overwrite_a=True)))]
+
+    def _laplacian(self, pool: Steps, resources: Resources) -> sparse.csr_array:
+        width = min(pool.values.shape[1], _MAX_STEPS)
+        points = Projection.fit(pool.values, width, resources.seed)(pool.values)
+        found = NeighborIndex(points, None).search(points, self.n_neighbors + 1, resources.threads)
+        return normalized_laplacian(*found)
+
+
+@dataclass
+class _PointCloudTerm(Term):
+    """For z in the pool, the kernel reduces to k_x' (I + M K)^-1 e_z. So a step's embedding is its index."""
+
+    base: Term
+    support: Matrix
+    base_gram: np.ndarray
+    factors: tuple[np.ndarray, np.ndarray]  # Of (I + M K)'.
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        return rows
+
+    def gram(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return (self.base_gram[right] @ self._solve(left, np.eye(len(left)))).T
+
+    def expansion(self, support: np.ndarray, coefficients: np.ndarray) -> Scorer:
+        return self.base.expansion(self.support, self._solve(support, coefficients))
+
+    def _solve(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        placed = np.zeros((len(self.base_gram), values.shape[1]))
+        placed[rows] = values
+        lu, pivots = self.factors  # SciPy shifts the pivots in place, which threads must not share.
+        return linalg.lu_solve((lu, pivots.copy()), placed, trans=1, check_finite=False)

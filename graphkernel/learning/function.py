@@ -1,0 +1,137 @@
+"""The function f being learnt, over the labelled steps and the transitions."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphkernel._compile import compiled, compiled_leaf
+
+GRAM, DENSE, SPARSE = range(3)
+
+_SINGLE_PRECISION_FROM = 1 << 20  # Matrix entries. Below this, scoring in float64 costs nothing.
+
+
+class Observations(NamedTuple):
+    """The labelled steps as the kernel sees them: their Gram matrix, or a feature vector for each."""
+
+    kind: int
+    shape: tuple[int, int]
+    rows: np.ndarray  # float32. Empty if sparse, when the three arrays of a CSR matrix take its place.
+    row_starts: np.ndarray
+    columns: np.ndarray
+    entries: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: Any, is_gram: bool = False) -> "Observations":
+        """From a Gram matrix, or from dense or sparse feature rows."""
+        shape = (int(matrix.shape[0]), int(matrix.shape[1]))
+        if sparse.issparse(matrix):
+            kind, rows, csr = SPARSE, np.empty((0, 0), np.float32), sparse.csr_array(matrix)
+        else:
+            kind, csr = GRAM if is_gram else DENSE, sparse.csr_array((0, 0))
+            rows = np.require(matrix, np.float32, "CW")
+        starts, columns = csr.indptr.astype(np.int64), csr.indices.astype(np.int64)
+        return cls(kind, shape, rows, starts, columns, csr.data.astype(np.float64))
+
+    def matrix(self) -> Any:
+        """The matrix that `of` was given."""
+        if self.kind == SPARSE:
+            return sparse.csr_array((self.entries, self.columns, self.row_starts), self.shape)
+        return self.rows
+
+
+class Function(NamedTuple):
+    """f(step t, label c) = row t of the observations . weights[c]; f(transition p) = transitions[p]."""
+
+    observations: Observations
+    transition_scales: np.ndarray  # The kernel of each transition with itself.
+    weights: np.ndarray
+    transitions: np.ndarray
+    gram_scores: np.ndarray  # With a Gram matrix, f on every step, of shape (K, n), is kept up to date.
+    rounded_weights: np.ndarray  # With dense features, so is a float32 copy of the weights, for BLAS.
+
+    @classmethod
+    def zero(cls, observations: Observations, n_labels: int, transition_scales: np.ndarray) -> "Function":
+        n_steps, width = observations.shape
+        gram_scores = np.zeros((n_labels, n_steps if observations.kind == GRAM else 0))
+        weights, transitions = np.zeros((n_labels, width)), np.zeros(len(transition_scales))
+        rounded = np.zeros((n_labels, width if observations.kind == DENSE else 0), np.float32)
+        return cls(observations, transition_scales, weights, transitions, gram_scores, rounded)
+
+    def copy(self) -> "Function":
+        return self._replace(
+            weights=self.weights.copy(),
+            transitions=self.transitions.copy(),
+            gram_scores=self.gram_scores.copy(),
+            rounded_weights=self.rounded_weights.copy(),
+        )
+
+    def move_towards(self, other: "Function", fraction: float) -> None:
+        """f += fraction * (other - f)."""
+        for own, target in (
+            (self.weights, other.weights),
+            (self.transitions, other.transitions),
+            (self.gram_scores, other.gram_scores),
+        ):
+            own += fraction * (target - own)
+        if self.observations.kind == DENSE:
+            self.rounded_weights[:] = self.weights
+
+    def squared_norm(self) -> float:
+        """|f|^2 in the kernel's space."""
+        paired = self.gram_scores if self.observations.kind == GRAM else self.weights
+        used = self.transition_scales > 0
+        transitions = np.sum(self.transitions[used] ** 2 / self.transition_scales[used])
+        return float(np.einsum("ij,ij", self.weights, paired) + transitions)
+
+    def scores(self, steps: np.ndarray) -> np.ndarray:
+        """f on the given steps under every label, of shape (steps, K)."""
+        if self.observations.kind != DENSE:
+            return _score_steps(self, steps)
+        rows = self.observations.rows
+        weights = self.rounded_weights if rows.size >= _SINGLE_PRECISION_FROM else self.weights
+        return (rows.take(steps, axis=0) @ weights.T).astype(np.float64, copy=False)
+
+
+@compiled_leaf
+def score_step(f: Function, step: int, label: int) -> float:
+    """f on one step under one label."""
+    seen, total = f.observations, 0.0
+    if seen.kind == GRAM:
+        total = f.gram_scores[label, step]
+    elif seen.kind == DENSE:
+        for j in range(seen.shape[1]):
+            total += seen.rows[step, j] * f.weights[label, j]
+    else:
+        for j in range(seen.row_starts[step], seen.row_starts[step + 1]):
+            total += seen.entries[j] * f.weights[label, seen.columns[j]]
+    return total
+
+
+@compiled_leaf
+def score_run(f: Function, start: int, room: np.ndarray, out: np.ndarray) -> None:
+    """Write f on the steps from `start` to `out`, in single precision. `room` is a float32 array like it."""
+    if f.observations.kind == DENSE:
+        _multiply(f.observations.rows[start : start + len(out)], f.rounded_weights, room)
+        for t in range(len(out)):
+            for label in range(out.shape[1]):
+                out[t, label] = room[t, label]
+    else:
+        for t in range(len(out)):
+            for label in range(out.shape[1]):
+                out[t, label] = score_step(f, start + t, label)
+
+
+@compiled
+def _multiply(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    np.dot(rows, weights.T, out)
+
+
+@compiled
+def _score_steps(f: Function, steps: np.ndarray) -> np.ndarray:
+    scores = np.empty((len(steps), len(f.weights)))
+    for i in range(len(steps)):
+        for label in range(len(f.weights)):
+            scores[i, label] = score_step(f, steps[i], label)
+    return scores

@@ -1,0 +1,62 @@
+"""What the solvers need to know about the examples, whether they are chains, graphs or something else."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy import sparse
+
+
+class Batch(NamedTuple):
+    """Some examples. Arrays that go with a batch hold its steps alone, in this order."""
+
+    examples: np.ndarray
+    steps: np.ndarray  # Their places among all the labelled steps.
+    offsets: np.ndarray  # Where each example starts within the batch.
+
+    @classmethod
+    def of(cls, offsets: np.ndarray, examples: np.ndarray) -> "Batch":
+        starts = offsets[examples]
+        lengths = offsets[examples + 1] - starts
+        own_offsets = np.zeros(len(examples) + 1, np.int64)
+        np.cumsum(lengths, out=own_offsets[1:])
+        steps = np.repeat(starts - own_offsets[:-1], lengths) + np.arange(own_offsets[-1])
+        return cls(examples, steps, own_offsets)
+
+    def sum_by_example(self, values: np.ndarray) -> np.ndarray:
+        """The total of a value given for each step."""
+        owners = np.repeat(np.arange(len(self.examples)), np.diff(self.offsets))
+        return np.bincount(owners, values, len(self.examples))
+
+
+class Structure(Protocol):
+    """Labelled examples. A labelling scores `unary` at each of its steps, and `transitions` . its counts."""
+
+    offsets: np.ndarray  # Example i has the steps offsets[i]:offsets[i + 1].
+    truth: np.ndarray  # The int32 label of each step.
+    n_labels: int
+    transition_scales: np.ndarray  # The kernel of each transition with itself.
+    exact: bool  # Whether `decode` is sure to find the best labelling.
+
+    def decode(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> np.ndarray:
+        """The best labelling of each example, as flat int32 labels."""
+
+    def transition_counts(self, batch: Batch, labels: np.ndarray) -> sparse.csr_array:
+        """How often each example's labelling uses each transition. Rows may repeat a column."""
+
+
+def batches_of(structure: Structure, examples: np.ndarray, n_steps: int) -> Iterator[Batch]:
+    """The examples in batches of about `n_steps` steps."""
+    ends = np.cumsum(np.maximum(1, structure.offsets[examples + 1] - structure.offsets[examples]))
+    cuts = np.flatnonzero(np.diff((ends - 1) // n_steps)) + 1
+    for start, stop in pairwise([0, *cuts.tolist(), len(examples)]):
+        yield Batch.of(structure.offsets, examples[start:stop])
+
+
+def labelling_scores(
+    structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """F(x, labels) for each example."""
+    observed = batch.sum_by_example(unary[np.arange(len(labels)), labels])
+    return observed + structure.transition_counts(batch, labels) @ transitions

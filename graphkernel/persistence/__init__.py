@@ -1,0 +1,5 @@
+"""The model file: versioned, checksummed, written atomically, and free of pickle."""
+
+from graphkernel.persistence._file import load, save
+
+__all__ = ["load", "save"]
