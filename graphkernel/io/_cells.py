@@ -68,10 +68,12 @@ class NumberReader:
             raise ValueError(f"{self._first_with[',']} may be a fraction or thousands. {_CHOOSE_MARK}")
 
     def _note_marks(self, cells: list[str], text: str, place_of: Callable[[int], str]) -> None:
-        for mark in ".,":
+        for mark, other in _OTHER_MARK.items():
             if mark in text and mark not in self._first_with:
-                index = next(index for index, cell in enumerate(cells) if mark in cell)
-                self._first_with[mark] = f"{place_of(index)}: {cells[index]!r}"
+                # A cell with both marks, such as 1,200.5, speaks for itself.
+                alone = (index for index, cell in enumerate(cells) if mark in cell and other not in cell)
+                if (index := next(alone, None)) is not None:
+                    self._first_with[mark] = f"{place_of(index)}: {cells[index]!r}"
         if "," in text and not self._comma_is_decimal:
             could_be_grouped = _GROUPED_NUMBER["."].fullmatch
             self._comma_is_decimal = any("," in cell and not could_be_grouped(_tidy(cell)) for cell in cells)
