@@ -26,66 +26,6 @@ def transition_table(pairs: np.ndarray, triples: np.ndarray | None = None) -> np
 
 
 @compiled
-def viterbi(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The best labelling of each chain, flat, and its score. At worst O(steps * K ** (order + 1)).
-
-    best[t, (rest, c)] = unary[t, c] + max over s = (oldest, rest) of best[t - 1, s] + table[s, c]
-
-    Most states trail their leader by more than any next label can make up, and are skipped. That is exact.
-    """
-    n_states, n_labels = table.shape
-    base = n_labels + 1
-    n_rests = n_states // base
-    labels = np.empty(len(unary), np.int32)
-    totals = np.empty(len(offsets) - 1)
-    dropped = np.empty((longest(offsets), n_rests, base), np.int16)
-    best, following = np.empty((base, n_rests)), np.full((n_rests, base), -np.inf)
-    best_flat, following_flat = best.reshape(n_states), following.reshape(n_states)
-    catch_up, has_catch_up = np.empty((n_states, base)), np.zeros(n_states, np.bool_)
-
-    for chain in range(len(totals)):
-        start, length = offsets[chain], offsets[chain + 1] - offsets[chain]
-        best_flat[:] = -np.inf
-        best_flat[-1] = 0.0
-        for t in range(length):
-            for rest in range(n_rests):
-                leader, lead = 0, best[0, rest]
-                for oldest in range(1, base):
-                    if best[oldest, rest] > lead:
-                        leader, lead = oldest, best[oldest, rest]
-                leading = leader * n_rests + rest
-                if not has_catch_up[leading]:
-                    fill_catch_up(table, leading, catch_up)
-                    has_catch_up[leading] = True
-                for c in range(n_labels):
-                    following[rest, c] = lead + table[leading, c]
-                    dropped[t, rest, c] = leader
-                for oldest in range(base):
-                    score, state = best[oldest, rest], oldest * n_rests + rest
-                    if score + catch_up[leading, oldest] > lead:
-                        for c in range(n_labels):
-                            candidate = score + table[state, c]
-                            better = candidate > following[rest, c]
-                            following[rest, c] = candidate if better else following[rest, c]
-                            dropped[t, rest, c] = oldest if better else dropped[t, rest, c]
-                for c in range(n_labels):
-                    following[rest, c] += unary[start + t, c]
-            for state in range(n_states):
-                best_flat[state] = following_flat[state]
-
-        state = 0
-        for other in range(n_states):
-            if best_flat[other] > best_flat[state]:
-                state = other
-        totals[chain] = best_flat[state]
-        for t in range(length - 1, -1, -1):
-            rest, label = divmod(state, base)
-            labels[start + t] = label
-            state = dropped[t, rest, label] * n_rests + rest
-    return labels, totals
-
-
-@compiled
 def max_marginals(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """For each step and label, the score of the best labelling through them. O(steps * K ** (order + 1)).
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._compile import compiled, compiled_leaf
+from graphkernel.inference.chain import fill_catch_up
 
 
 class Workspace(NamedTuple):
@@ -63,7 +64,8 @@ def best_path(unary: np.ndarray, table: np.ndarray, work: Workspace, labels: np.
                 state = np.uint64(first * n_rests + rest)
                 leader, lead = (np.int64(state), before[state]) if before[state] > lead else (leader, lead)
             if not work.has_catch_up[leader]:
-                _fill_catch_up(table, leader, work)
+                fill_catch_up(table, leader, work.catch_up)
+                work.has_catch_up[leader] = True
             after, row = work.best[t + 1, rest * base :], table[leader]
             for c in range(n_labels):
                 after[c] = lead + row[c] + gains[c]
@@ -89,15 +91,3 @@ def best_path(unary: np.ndarray, table: np.ndarray, work: Workspace, labels: np.
             score = work.best[t, state] + table[state, label]
             last, lead = (np.int64(state), score) if score > lead else (last, lead)
     return total
-
-
-@compiled_leaf
-def _fill_catch_up(table: np.ndarray, leader: int, work: Workspace) -> None:
-    n_states, n_labels = table.shape
-    n_rests = n_states // (n_labels + 1)
-    for first in range(n_labels + 1):
-        rival, gain = first * n_rests + leader % n_rests, -np.inf
-        for c in range(n_labels):
-            gain = max(gain, table[rival, c] - table[leader, c])
-        work.catch_up[leader, first] = gain
-    work.has_catch_up[leader] = True

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from graphkernel.inference import chain, chain_counts, chain_sums
 from graphkernel.inference.counting import exactly
 from graphkernel.inference.graph import GraphPlan
+from graphkernel.inference.viterbi import viterbi
 
 SIZES = [0, 1, 2, 3, 5, 6, 0, 4, 6]
 N_EDGE_LABELS = 2
@@ -75,7 +76,7 @@ class Chains(Batch):
         return np.concatenate(uses)
 
     def best(self):
-        return chain.viterbi(self.unary, *self.arrays)
+        return viterbi(self.unary, *self.arrays)
 
     def max_marginals(self):
         return chain.max_marginals(self.unary, *self.arrays)
