@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._checks import check_choice, check_number
@@ -23,9 +24,8 @@ from graphkernel.estimators._progress import announce, training_progress
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Resources
 from graphkernel.kernels._representation import Representation, represent
-from graphkernel.learning.dual import Solution
-from graphkernel.learning.function import Observations
-from graphkernel.learning.losses import LOSSES, Training, train
+from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.losses import LOSSES, NON_CONVEX, Training, check_loss, consistent_C, train
 from graphkernel.learning.structure import Structure
 
 _MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
@@ -41,18 +41,43 @@ class Problem(NamedTuple):
     resources: Resources
 
 
+class Trained(NamedTuple):
+    """A solver's result, with the C that it was given."""
+
+    function: Function
+    objective: float
+    dual_objective: float
+    n_iter: int
+    C: float
+
+
+def _has_probabilities(model: "Labeler") -> bool:
+    loss = getattr(model, "_trained_loss", model.loss)
+    if loss != "log":
+        raise AttributeError(f"Only loss='log' gives probabilities, and this model has loss={loss!r}.")
+    return True
+
+
+# Marks `predict_proba`. scikit-learn's tools expect the method to be absent where it cannot work.
+only_with_log_loss = available_if(_has_probabilities)
+
+
 class Labeler(BaseEstimator):
-    """The base of the estimators. A subclass's `fit` calls `_prepare`, `_solve` and `_keep`, in turn."""
+    """The base of the estimators. A subclass's `fit` calls `_prepare`, `_solve` and `_keep`, in turn.
+
+    It may call `_check_loss` before them, so that a refusal does not wait for the kernel.
+    """
 
     kernel: str | Kernel
     loss: str
-    C: float
+    C: float | str
     tol: float
     max_iter: int
     memory: Any
     n_jobs: int | None
     random_state: Any
     verbose: bool
+    label_costs: Any
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. A named kernel becomes its object when one of its own, as `kernel__gamma`, is set."""
@@ -72,13 +97,14 @@ class Labeler(BaseEstimator):
         return {
             "kernel": repr(self.kernel_),
             "representation": self.representation_,
-            "loss": self.loss,
-            "C": self.C,
+            "loss": self._trained_loss,
+            "C": self.C_,
             "transition_scale": self.transition_scale_,
             "labelled_steps": self._n_labelled,
             "unlabelled_steps": self._n_unlabelled,
             "objective": self.objective_,
             "dual_objective": self.dual_objective_,
+            "optimum": self._kind_of_optimum(),
             "passes": self.n_iter_,
         }
 
@@ -91,10 +117,19 @@ class Labeler(BaseEstimator):
     def _check_settings(self) -> None:
         check_kernel(self.kernel)
         check_choice("loss", self.loss, LOSSES)
-        check_number("C", self.C, above=0)
+        if not (isinstance(self.C, str) and self.C == "schedule"):
+            check_number("C, unless it is 'schedule',", self.C, above=0)
         check_number("tol", self.tol, at_least=0)
         check_number("max_iter", self.max_iter, at_least=1, integer=True)
         thread_count(self.n_jobs)
+
+    def _check_loss(self, structure: Structure) -> None:
+        check_loss(self.loss, structure, self.label_costs)
+
+    def _kind_of_optimum(self) -> str:
+        if self._trained_loss in NON_CONVEX:
+            return "local"
+        return "uncertified" if np.isnan(self.dual_objective_) else "global"
 
     def _prepare(self, pool: Steps, codes: np.ndarray, rows: np.ndarray, n_labels: int) -> Problem:
         """Fit the kernel to the pool, and represent `rows`: the labelled steps, in the structure's order."""
@@ -116,11 +151,12 @@ class Labeler(BaseEstimator):
             choice, representation, observations, float(diagonal.mean(dtype=float)) or 1.0, resources
         )
 
-    def _solve(self, problem: Problem, structure: Structure) -> Solution:
+    def _solve(self, problem: Problem, structure: Structure) -> Trained:
+        C = consistent_C(len(structure.offsets) - 1) if isinstance(self.C, str) else float(self.C)
         rng = np.random.default_rng(problem.resources.seed)
         with training_progress(len(structure.truth), self.verbose) as report, limit_blas(1):
-            training = Training(self.C, self.tol, self.max_iter, rng, problem.resources.threads, report)
-            solution = train(self.loss, problem.observations, structure, training)
+            training = Training(C, self.tol, self.max_iter, rng, problem.resources.threads, report)
+            solution = train(self.loss, problem.observations, structure, training, self.label_costs)
         if solution.gap > self.tol:
             measure = "change of the objective" if np.isnan(solution.dual_objective) else "duality gap"
             warnings.warn(
@@ -129,10 +165,10 @@ class Labeler(BaseEstimator):
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        return solution
+        return Trained(solution.function, solution.objective, solution.dual_objective, solution.n_iter, C)
 
     def _keep(
-        self, problem: Problem, solution: Solution, pool: Steps, classes: np.ndarray, scale: Any
+        self, problem: Problem, solution: Trained, pool: Steps, classes: np.ndarray, scale: Any
     ) -> None:
         """Replace the learned state. It comes last, so that a failed fit leaves the earlier model whole."""
         with limit_blas(problem.resources.threads):
@@ -140,6 +176,7 @@ class Labeler(BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         self._scorers = scorers
+        self._trained_loss = self.loss
         self._n_labelled = problem.observations.shape[0]
         self._n_unlabelled = len(pool) - self._n_labelled
         self.classes_ = classes
@@ -147,6 +184,7 @@ class Labeler(BaseEstimator):
         self.kernel_ = problem.choice.kernel
         self.representation_ = problem.representation.name
         self.transition_scale_ = scale
+        self.C_ = solution.C
         self.objective_ = float(solution.objective)
         self.dual_objective_ = float(solution.dual_objective)
         self.n_iter_ = solution.n_iter

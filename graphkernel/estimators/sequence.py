@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from graphkernel._checks import check_choice, check_number
 from graphkernel._sequences import Matrix, check_sequences, column_names, groups, offsets_of, split, stack
 from graphkernel._threads import limit_blas, thread_count, thread_map
-from graphkernel.estimators._base import Labeler
+from graphkernel.estimators._base import Labeler, only_with_log_loss
 from graphkernel.estimators._labels import UNKNOWN, encode_labels, encode_pins, pin
 from graphkernel.inference.chain import max_marginals, transition_table
+from graphkernel.inference.chain_sums import marginals
 from graphkernel.inference.viterbi import viterbi
 from graphkernel.kernels import Kernel
 from graphkernel.learning.chains import Chains
@@ -34,15 +35,17 @@ class SequenceLabeler(Labeler):
     ----------
     kernel : {"auto", "linear", "poly", "rbf", "manifold"} or a kernel object, default "auto"
         "auto" mixes RBF and graph kernels, and is RBF alone where nothing is unlabelled.
-    loss : str, default "m3"
+    loss : {"m3", "slack", "multiclass", "bound_hinge", "bound", "ramp", "log"}, default "m3"
+        "bound" and "ramp" are not convex, and training finds a local optimum. "log" gives `predict_proba`.
     order : {1, 2}, default 1
         How many earlier labels a transition sees.
-    C : float, default 1
+    C : float or "schedule", default 1
+        "schedule" is 1 / (2 sqrt(m)) for m runs of known labels, which consistency needs.
     transition_scale : "auto", float or pair of floats, default "auto"
         The kernel of a transition with itself; with `order=2`, a pair gives it for (pairs, triples).
         0 turns transitions off.
     tol : float, default 0.01
-        The relative duality gap at which training stops.
+        The relative duality gap at which training stops; for a non-convex loss, the relative change.
     max_iter : int, default 1000
         The most passes over the labelled examples.
     memory : path or joblib.Memory, optional
@@ -52,18 +55,20 @@ class SequenceLabeler(Labeler):
     random_state : int, generator or None, default 0
     verbose : bool, default False
         Show progress on standard error.
+    label_costs : array of shape (n_labels, n_labels), optional
+        What each mistake costs in training, in place of 1: [true, predicted], in the order of `classes_`.
 
     Attributes
     ----------
     classes_ : array of shape (n_labels,)
     transitions_ : list of arrays
         The weights of label pairs, (n_labels, n_labels), and with `order=2` those of triples.
-    kernel_, transition_scale_
+    kernel_, transition_scale_, C_
         What was used, with names and "auto" resolved.
     representation_ : {"features", "gram", "landmarks"}
         How the solver held the kernel. The objectives of "landmarks" are those of the approximate kernel.
     objective_, dual_objective_ : float
-        The objective of this model, and a lower bound on the best possible.
+        The objective of this model, and a lower bound on the best possible (NaN for a non-convex loss).
     n_iter_, n_features_in_ : int
     feature_names_in_ : array of str
         Set only if the sequences were data frames. Frames are then matched by column name.
@@ -74,7 +79,7 @@ class SequenceLabeler(Labeler):
         kernel: str | Kernel = "auto",
         loss: str = "m3",
         order: int = 1,
-        C: float = 1.0,
+        C: float | str = 1.0,
         transition_scale: str | float | tuple[float, float] = "auto",
         tol: float = 0.01,
         max_iter: int = 1000,
@@ -82,6 +87,7 @@ class SequenceLabeler(Labeler):
         n_jobs: int | None = -1,
         random_state: Any = 0,
         verbose: bool = False,
+        label_costs: Any = None,
     ):
         self.kernel = kernel
         self.loss = loss
@@ -94,6 +100,7 @@ class SequenceLabeler(Labeler):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.label_costs = label_costs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from `X`, a list of (steps, features) arrays, dense or sparse.
@@ -109,6 +116,7 @@ class SequenceLabeler(Labeler):
         _check_label_count(len(classes), self.order)
         pool = stack(sequences)
         rows, run_offsets = _known_runs(codes, offsets)
+        self._check_loss(Chains(run_offsets, codes[rows], len(classes), _AUTO_SCALES[self.order]))
 
         problem = self._prepare(pool, codes, rows, len(classes))
         scales = scales or tuple(problem.kernel_size * scale for scale in _AUTO_SCALES[self.order])
@@ -128,6 +136,15 @@ class SequenceLabeler(Labeler):
         """
         sequences, offsets = self._check_input(X)
         return split(self.classes_[self._decode(_best_labels, sequences, offsets, known)], offsets)
+
+    @only_with_log_loss
+    def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
+        """For each sequence, the (steps, n_labels) probabilities of `classes_`, given the labels in `known`.
+
+        Only with `loss="log"`. The likeliest label of each step need not be part of the likeliest labelling.
+        """
+        sequences, offsets = self._check_input(X)
+        return split(self._decode(_probabilities, sequences, offsets, known), offsets)
 
     def margins(self, X: Any, known: Any = None) -> np.ndarray:
         """For each step, how far the best labelling leads the best one with another label there.
@@ -205,6 +222,10 @@ def _known_runs(codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.
 
 def _best_labels(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return viterbi(scores, table, offsets)[0]
+
+
+def _probabilities(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return marginals(scores, table, offsets)[1]
 
 
 def _leads(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -11,9 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from graphkernel._compile import compiled
+from graphkernel.inference import chain_sums
 from graphkernel.inference.chain import transition_table
+from graphkernel.inference.chain_counts import best_by_count
+from graphkernel.inference.counting import Counted
 from graphkernel.inference.viterbi import viterbi
-from graphkernel.learning.structure import Batch
+from graphkernel.learning.structure import Batch, Marginals, Operation
 
 
 class Chains:
@@ -36,12 +39,35 @@ class Chains:
         shape = (len(batch.examples), len(self.transition_scales))
         return sparse.csr_array((np.ones(len(used)), used, batch.offsets * self.order), shape)
 
+    def marginals(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> Marginals:
+        log_partition, probabilities, uses = chain_sums.marginals(
+            unary, self.table(transitions), batch.offsets
+        )
+        counts = np.zeros(len(transitions))
+        for table, expected in zip(self.unpack(counts), chain_sums.transition_counts(uses), strict=False):
+            table[:] = expected
+        return Marginals(log_partition, probabilities, counts)
+
+    def decode_by_count(
+        self,
+        batch: Batch,
+        unary: np.ndarray,
+        transitions: np.ndarray,
+        marks: np.ndarray,
+        offset: np.ndarray,
+        scale: np.ndarray,
+    ) -> Counted:
+        return best_by_count(unary, self.table(transitions), batch.offsets, marks, offset=offset, scale=scale)
+
+    def refusal(self, operation: Operation) -> str | None:
+        return None
+
     def codes(self, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The code of each step."""
         return _encode(offsets, labels, self.n_labels + 1, len(self.transitions_of_code))
 
     def unpack(self, transitions: np.ndarray) -> list[np.ndarray]:
-        """The (K, K) weights of pairs and, for order 2, the (K, K, K) weights of triples."""
+        """The (K, K) weights of pairs and, for order 2, the (K, K, K) weights of triples, as views."""
         base = self.n_labels + 1
         tables = [transitions[: base**2].reshape(base, base)[:-1, :-1]]
         if self.order == 2:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
+
+from graphkernel.inference.counting import Counted
+
+Operation = Literal["marginals", "decode_by_count"]  # Those that a structure may be unable to do.
 
 
 class Batch(NamedTuple):
@@ -30,20 +34,55 @@ class Batch(NamedTuple):
         return np.bincount(owners, values, len(self.examples))
 
 
+class Marginals(NamedTuple):
+    """log Z and its gradients, under P(labelling) = exp(its score) / Z."""
+
+    log_partition: np.ndarray  # (examples,)
+    probabilities: np.ndarray  # (steps, K)
+    transition_counts: np.ndarray  # Expected, summed over the batch, and flat like `transitions`.
+
+
 class Structure(Protocol):
-    """Labelled examples. A labelling scores `unary` at each of its steps, and `transitions` . its counts."""
+    """Labelled examples. A labelling scores `unary` at each of its steps, and `transitions` . its counts.
+
+    `unary` is a float64 array of shape (steps of the batch, K). Calls change nothing, so threads may share
+    a structure.
+    """
 
     offsets: np.ndarray  # Example i has the steps offsets[i]:offsets[i + 1].
     truth: np.ndarray  # The int32 label of each step.
     n_labels: int
     transition_scales: np.ndarray  # The kernel of each transition with itself.
-    exact: bool  # Whether `decode` is sure to find the best labelling.
+    exact: bool  # Whether `decode` and `marginals` are exact.
 
     def decode(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> np.ndarray:
         """The best labelling of each example, as flat int32 labels."""
 
     def transition_counts(self, batch: Batch, labels: np.ndarray) -> sparse.csr_array:
         """How often each example's labelling uses each transition. Rows may repeat a column."""
+
+    def marginals(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> Marginals:
+        """The sums over all labellings of each example."""
+
+    def decode_by_count(
+        self,
+        batch: Batch,
+        unary: np.ndarray,
+        transitions: np.ndarray,
+        marks: np.ndarray,
+        offset: np.ndarray,
+        scale: np.ndarray,
+    ) -> Counted:
+        """The labelling that maximises offset[j] + scale[j] * score, where j is the sum of its `marks`.
+
+        Always exact. `graphkernel.inference.counting` defines the arguments.
+        """
+
+    def refusal(self, operation: Operation) -> str | None:
+        """None if the operation works on every example. Otherwise a sentence on why not, and what to do.
+
+        It is asked before training, and the error shows it after the name of the loss.
+        """
 
 
 def batches_of(structure: Structure, examples: np.ndarray, n_steps: int) -> Iterator[Batch]:
