@@ -177,6 +177,7 @@ class Labeler(BaseEstimator):
             delattr(self, name)
         self._scorers = scorers
         self._trained_loss = self.loss
+        self._squared_norm = solution.function.squared_norm()
         self._n_labelled = problem.observations.shape[0]
         self._n_unlabelled = len(pool) - self._n_labelled
         self.classes_ = classes
