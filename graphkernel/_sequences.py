@@ -13,7 +13,7 @@ Matrix: TypeAlias = Any  # A 2-D numpy array or a scipy CSR array.
 # Steps this wide and this empty are held sparse, all others dense, whatever form they came in.
 _SPARSE_FROM_WIDTH = 2048
 _SPARSE_UP_TO_DENSITY = 0.05
-_LARGEST_VALUE = 1e100  # Squares, and sums of them, must stay finite.
+LARGEST_VALUE = 1e100  # Squares, and sums of them, must stay finite.
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def stack(sequences: Sequence[Matrix], first_index: int = 0) -> Steps:
     offsets = offsets_of([sequence.shape[0] for sequence in sequences])
     values = _join(sequences)
     stored = values.data if sparse.issparse(values) else values
-    if stored.dtype.kind == "f" and not float(np.vdot(stored, stored)) < _LARGEST_VALUE**2:
+    if stored.dtype.kind == "f" and not float(np.vdot(stored, stored)) < LARGEST_VALUE**2:
         _refuse_unusable_value(values, offsets, first_index)
     return Steps(values, offsets)
 
@@ -113,13 +113,13 @@ def is_unknown(label: Any) -> bool:
 
 def _refuse_unusable_value(values: Matrix, offsets: np.ndarray, first_index: int) -> None:
     entries = sparse.coo_array(values.astype(np.float64))
-    for bad in np.flatnonzero(~(np.abs(entries.data) < _LARGEST_VALUE))[:1]:
+    for bad in np.flatnonzero(~(np.abs(entries.data) < LARGEST_VALUE))[:1]:
         value, row = entries.data[bad], entries.row[bad]
         index = int(np.searchsorted(offsets, row, side="right")) - 1
         name = "NaN" if np.isnan(value) else "infinity" if np.isinf(value) else f"{value:g}"
         raise ValueError(
             f"X holds {name} in sequence {first_index + index}, step {row - offsets[index]}, feature "
-            f"{entries.col[bad]}. Features must be finite numbers below {_LARGEST_VALUE:g} in size."
+            f"{entries.col[bad]}. Features must be finite numbers below {LARGEST_VALUE:g} in size."
         )
 
 

@@ -1,6 +1,6 @@
 """From users' labels to codes 0 to K - 1, with UNKNOWN for a step that has none."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from numbers import Real
 from typing import Any
 
@@ -10,8 +10,12 @@ from graphkernel._sequences import is_unknown
 
 UNKNOWN = -1
 
+Locate = Callable[[int], str]  # From a flat step to its place in words. By default, that is in a sequence.
 
-def encode_labels(y: Any, offsets: np.ndarray, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
+
+def encode_labels(
+    y: Any, offsets: np.ndarray, name: str = "y", locate: Locate | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct labels of `y`, in their own type, and an int32 code for every step."""
     lengths = np.diff(offsets)
     sequences = _check_label_sequences(y, lengths.tolist(), name)
@@ -31,8 +35,8 @@ def encode_labels(y: Any, offsets: np.ndarray, name: str = "y") -> tuple[np.ndar
     for step, label in zip(steps, objects, strict=True):
         if not isinstance(label, str | bytes | int | float | np.bool_ | Real) and not _is_missing(label):
             raise ValueError(
-                f"{name} holds {label!r} in {place(step, offsets)}, but a label must be a string, a number, "
-                "a boolean or None."
+                f"{name} holds {label!r} in {_place(step, offsets, locate)}, but a label must be a string, "
+                "a number, a boolean or None."
             )
     distinct = sorted((label for label in set(objects) if not is_unknown(label)), key=_sort_key)
     code_of = {label: code for code, label in enumerate(distinct)}
@@ -47,14 +51,16 @@ def recode(labels: np.ndarray, codes: np.ndarray, classes: np.ndarray) -> np.nda
     return np.array([code_of.get(label, len(classes)) for label in labels.tolist()] + [UNKNOWN])[codes]
 
 
-def encode_pins(known: Any, offsets: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def encode_pins(
+    known: Any, offsets: np.ndarray, classes: np.ndarray, locate: Locate | None = None
+) -> np.ndarray:
     """The code that `known` pins at each step."""
-    labels, codes = encode_labels(known, offsets, "known")
+    labels, codes = encode_labels(known, offsets, "known", locate)
     pins = recode(labels, codes, classes)
     for step in np.flatnonzero(pins == len(classes))[:1]:
         raise ValueError(
-            f"known holds {labels.tolist()[codes[step]]!r} in {place(step, offsets)}, but the model was never "
-            "trained on that label. Put None there, or train with it."
+            f"known holds {labels.tolist()[codes[step]]!r} in {_place(step, offsets, locate)}, but the model "
+            "was never trained on that label. Put None there, or train with it."
         )
     return pins
 
@@ -65,8 +71,10 @@ def pin(scores: np.ndarray, pins: np.ndarray) -> None:
     scores[steps] = np.where(np.arange(scores.shape[1]) == pins[steps, None], scores[steps], -np.inf)
 
 
-def place(step: int | np.integer, offsets: np.ndarray) -> str:
+def _place(step: int | np.integer, offsets: np.ndarray, locate: Locate | None) -> str:
     """A flat step as a user would find it."""
+    if locate:
+        return locate(int(step))
     index = int(np.searchsorted(offsets, step, side="right")) - 1
     return f"sequence {index}, step {step - offsets[index]}"
 

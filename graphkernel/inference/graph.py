@@ -58,6 +58,7 @@ class GraphPlan:
     ----------
     exact : (examples,) booleans. Whether the results for each graph are exact.
     is_exact : whether all are.
+    propagated : (examples,) booleans. Whether any part of each graph is left to belief propagation.
     table_entries : (examples,) The total size of each graph's clique tables, a measure of its exact work.
     """
 
@@ -98,6 +99,7 @@ class GraphPlan:
         self.exact = np.ones(len(self._sizes), bool)
         self.exact[example_of[cyclic]] = False
         self.is_exact = not cyclic
+        self.propagated = np.diff(self._loopy.first_node) > 0
         entries = np.concatenate([[0], np.cumsum(self._trees.message_size * n_labels)])
         self.table_entries = np.diff(entries[self._trees.first_clique])
 
@@ -175,9 +177,7 @@ class GraphPlan:
         See `counting`. Always exact: a graph that is left to propagation is refused.
         """
         batch, weights = self._batch(unary, examples), self._flat(weights)
-        propagated = batch.examples[
-            self._loopy.first_node[batch.examples + 1] > self._loopy.first_node[batch.examples]
-        ]
+        propagated = batch.examples[self.propagated[batch.examples]]
         if len(propagated):
             raise ValueError(
                 f"Counting wrong labels needs a junction tree, but graph {propagated[0]} is left to belief "
