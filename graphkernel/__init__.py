@@ -4,14 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from graphkernel.estimators import SequenceLabeler
+    from graphkernel.estimators import GraphLabeler, SequenceLabeler
     from graphkernel.persistence import load, save
 
 __version__ = "0.1.0"
-__all__ = ["SequenceLabeler", "load", "save"]
+__all__ = ["GraphLabeler", "SequenceLabeler", "load", "save"]
 
 # Imported on first use, so that `graphkernel --help` need not wait for numba and scikit-learn.
-_HOMES = {"SequenceLabeler": "estimators", "load": "persistence", "save": "persistence"}
+_HOMES = {
+    "GraphLabeler": "estimators",
+    "SequenceLabeler": "estimators",
+    "load": "persistence",
+    "save": "persistence",
+}
 
 
 def __getattr__(name: str) -> Any:

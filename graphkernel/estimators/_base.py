@@ -19,7 +19,7 @@ from graphkernel._checks import check_choice, check_number
 from graphkernel._sequences import Steps
 from graphkernel._threads import limit_blas, thread_count
 from graphkernel.estimators._kernel_choice import NAMED_KERNELS, Choice, check_kernel, choose_kernel
-from graphkernel.estimators._labels import UNKNOWN, encode_labels, recode
+from graphkernel.estimators._labels import UNKNOWN, Locate, encode_labels, recode
 from graphkernel.estimators._progress import announce, training_progress
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Resources
@@ -142,7 +142,7 @@ class Labeler(BaseEstimator):
         if self.verbose:
             resources = Resources(resources.seed, resources.threads, resources.memory, announce)
         with limit_blas(resources.threads):
-            choice = choose_kernel(copy.deepcopy(self.kernel), pool, codes, resources)
+            choice = self._choose_kernel(pool, codes, resources)
             representation = represent(choice.terms, rows, resources)
         observations = Observations.of(representation.matrix, is_gram=representation.name == "gram")
         matrix = observations.matrix()
@@ -150,6 +150,9 @@ class Labeler(BaseEstimator):
         return Problem(
             choice, representation, observations, float(diagonal.mean(dtype=float)) or 1.0, resources
         )
+
+    def _choose_kernel(self, pool: Steps, codes: np.ndarray, resources: Resources) -> Choice:
+        return choose_kernel(copy.deepcopy(self.kernel), pool, codes, resources)
 
     def _solve(self, problem: Problem, structure: Structure) -> Trained:
         C = consistent_C(len(structure.offsets) - 1) if isinstance(self.C, str) else float(self.C)
@@ -201,9 +204,11 @@ class Labeler(BaseEstimator):
             raise ValueError("The kernel overflows on X, whose values are far larger than those in training.")
         return scores
 
-    def _accuracy(self, y: Any, offsets: np.ndarray, predict: Callable[[], np.ndarray]) -> float:
+    def _accuracy(
+        self, y: Any, offsets: np.ndarray, predict: Callable[[], np.ndarray], locate: Locate | None = None
+    ) -> float:
         """The share of the known labels in `y` that the flat codes from `predict` get right."""
-        truth = recode(*encode_labels(y, offsets), self.classes_)
+        truth = recode(*encode_labels(y, offsets, "y", locate), self.classes_)
         known = truth != UNKNOWN
         if not known.any():
             raise ValueError(

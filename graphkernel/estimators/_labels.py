@@ -71,6 +71,14 @@ def pin(scores: np.ndarray, pins: np.ndarray) -> None:
     scores[steps] = np.where(np.arange(scores.shape[1]) == pins[steps, None], scores[steps], -np.inf)
 
 
+def leads(scores: np.ndarray) -> np.ndarray:
+    """How far each row's best label leads its second best."""
+    if scores.shape[1] == 1:
+        return np.full(len(scores), np.inf)
+    top_two = np.partition(scores, -2, axis=1)[:, -2:]
+    return top_two[:, 1] - top_two[:, 0]
+
+
 def _place(step: int | np.integer, offsets: np.ndarray, locate: Locate | None) -> str:
     """A flat step as a user would find it."""
     if locate:

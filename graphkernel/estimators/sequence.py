@@ -10,7 +10,7 @@ from graphkernel._checks import check_choice, check_number
 from graphkernel._sequences import Matrix, check_sequences, column_names, groups, offsets_of, split, stack
 from graphkernel._threads import limit_blas, thread_count, thread_map
 from graphkernel.estimators._base import Labeler, only_with_log_loss
-from graphkernel.estimators._labels import UNKNOWN, encode_labels, encode_pins, pin
+from graphkernel.estimators._labels import UNKNOWN, encode_labels, encode_pins, leads, pin
 from graphkernel.inference.chain import max_marginals, transition_table
 from graphkernel.inference.chain_sums import marginals
 from graphkernel.inference.viterbi import viterbi
@@ -229,7 +229,4 @@ def _probabilities(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -
 
 
 def _leads(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    if scores.shape[1] == 1:
-        return np.full(len(scores), np.inf)
-    top_two = np.partition(max_marginals(scores, table, offsets), -2, axis=1)[:, -2:]
-    return top_two[:, 1] - top_two[:, 0]
+    return leads(max_marginals(scores, table, offsets))

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from graphkernel import estimators, features
 from graphkernel._sequences import Steps
+from graphkernel.estimators._graph_kernel import Surroundings, SurroundingsScorer
 from graphkernel.geometry.graph import Neighborhoods
 from graphkernel.geometry.neighbors import Cells
 from graphkernel.geometry.points import Projection
@@ -29,6 +30,7 @@ _CLASSES = {
         *(getattr(package, name) for package in (estimators, features) for name in package.__all__),
         *(Linear, Polynomial, RBF, Manifold, PointCloud, Sum, Scaled),
         *(LinearScorer, ExpansionScorer, NeighborScorer, GaussianFormula, PolynomialFormula),
+        *(Surroundings, SurroundingsScorer),
         *(Neighborhoods, Cells, Projection, Steps),
     )
 }

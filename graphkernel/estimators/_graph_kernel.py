@@ -1,0 +1,110 @@
+"""What kernel="auto" adds for graphs: a kernel on the features around a node, as far as the labels favour it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.preprocessing import normalize
+
+from graphkernel._sequences import Matrix, Steps
+from graphkernel.estimators._kernel_choice import Choice
+from graphkernel.estimators._labels import UNKNOWN
+from graphkernel.geometry.points import Projection
+from graphkernel.kernels import RBF, Kernel
+from graphkernel.kernels._base import Resources, Scorer, Term
+
+_MAX_WIDTH = 128
+_RESTART = 0.15  # The chance that the walk returns to its node instead of taking a step.
+_HOPS = 10
+_SHARES = (0.0, 0.25, 0.5, 0.75, 0.9)
+_TRIAL_NODES = 1000
+_TRIAL_RIDGE = 0.3  # Relative to the kernel of a node with itself.
+
+
+class Surroundings(Kernel):
+    """The RBF kernel between nodes' `surroundings`. The nodes that are averaged over need no labels."""
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        projection = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)
+        terms = RBF()._fit(surroundings(pool, projection), resources)
+        return [(weight, _SurroundingsTerm(projection, term)) for weight, term in terms]
+
+
+@dataclass
+class SurroundingsScorer:
+    projection: Projection
+    scorer: Scorer
+
+    def __call__(self, steps: Steps, threads: int) -> np.ndarray:
+        return self.scorer(surroundings(steps, self.projection), threads)
+
+
+@dataclass
+class _SurroundingsTerm(Term):
+    projection: Projection
+    term: Term
+
+    def embed(self, rows: np.ndarray) -> Matrix:
+        return self.term.embed(rows)
+
+    def gram(self, left: Matrix, right: Matrix) -> np.ndarray:
+        return self.term.gram(left, right)
+
+    def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
+        return SurroundingsScorer(self.projection, self.term.expansion(support, coefficients))
+
+
+def surroundings(steps: Steps, projection: Projection) -> Steps:
+    """Each node's mean of the centred features over a random walk that restarts there: personalised PageRank.
+
+    A mean over many nodes is shorter than one over few, so only its direction is kept.
+    """
+    if steps.links is None:
+        raise ValueError("The Surroundings kernel follows edges, so only GraphLabeler can use it.")
+    links = steps.links + sparse.eye_array(len(steps), dtype=np.float32)
+    hop = sparse.diags_array((1 - _RESTART) / links.sum(axis=1)) @ links
+    means = own = projection(steps.values)
+    for _ in range(_HOPS):
+        means = _RESTART * own + hop @ means
+    return replace(steps, values=normalize(means))
+
+
+def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: Resources) -> Choice:
+    """Mix `Surroundings` into a kernel, at the share that best predicts held-out labels. That may be 0."""
+    rows = np.random.default_rng(resources.seed).permutation(np.flatnonzero(codes != UNKNOWN))[:_TRIAL_NODES]
+    rows.sort()
+    added = Surroundings()._fit(pool, resources)
+    own, around = _gram(choice.terms, rows), _gram(added, rows)
+    folds = _folds(np.searchsorted(pool.offsets, rows, side="right"))
+    share = min(_SHARES, key=lambda share: _held_out_error(own + share * (around - own), codes[rows], folds))
+    if share == 0:
+        return choice
+    rest = round(1 - share, 2)
+    terms = [(rest * weight, term) for weight, term in choice.terms]
+    terms += [(share * weight, term) for weight, term in added]
+    return Choice(rest * choice.kernel + share * Surroundings(), terms)
+
+
+def _gram(terms: list[tuple[float, Term]], rows: np.ndarray) -> np.ndarray:
+    total = np.zeros((len(rows), len(rows)))
+    for weight, term in terms:
+        embedded = term.embed(rows)
+        total += weight * term.gram(embedded, embedded)
+    return total
+
+
+def _folds(graph_of_row: np.ndarray) -> list[np.ndarray]:
+    """Whole graphs, since what holds within one may fail on the next. Single nodes if one graph dominates."""
+    rows = np.arange(len(graph_of_row))
+    by_graph = np.split(rows, np.flatnonzero(np.diff(graph_of_row)) + 1)
+    return by_graph if 3 * max(map(len, by_graph)) <= 2 * len(rows) else list(rows[:, None])
+
+
+def _held_out_error(gram: np.ndarray, labels: np.ndarray, folds: list[np.ndarray]) -> float:
+    """The squared error of kernel ridge regression on each fold, trained on the others, from one inverse."""
+    targets = (labels[:, None] == np.unique(labels)).astype(np.float64)
+    inverse = linalg.inv(gram + _TRIAL_RIDGE * (gram.diagonal().mean() or 1) * np.eye(len(gram)))
+    duals = inverse @ (targets - targets.mean(axis=0))
+    return sum(
+        float(np.sum(np.linalg.solve(inverse[np.ix_(fold, fold)], duals[fold]) ** 2)) for fold in folds
+    )
