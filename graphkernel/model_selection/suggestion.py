@@ -1,0 +1,125 @@
+"""Which sequences to label next."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse, stats
+from sklearn.pipeline import Pipeline
+
+from graphkernel._sequences import Steps, check_sequences, stack
+from graphkernel._threads import thread_count
+from graphkernel.geometry.laplacian import neighbor_matrix, neighbor_weights
+from graphkernel.geometry.neighbors import Cells, NeighborIndex
+from graphkernel.geometry.points import Projection, distinct_rows
+from graphkernel.model_selection._labels import known_steps
+
+_NEIGHBORS = 10
+_MAX_WIDTH = 64
+_HOPS = 12
+_DOUBT_POWER = 3  # Puts most of the doubt on the least certain quarter of the steps.
+# A gain is divided by this power of the length. At 0 the longest sequences win, and at 1 the shortest,
+# whose mean gain varies most. In between, the choices take about as much labelling as random ones.
+_LENGTH_POWER = 0.7
+
+
+def suggest(model: Any, X: Any, y: Any = None, *, count: int = 10) -> np.ndarray:
+    """The indices of the `count` sequences whose labels should help `model` most, best first.
+
+    A sequence is worth labelling if, in the neighbour graph of all steps, it lies near many steps that the
+    model is unsure of and that no known label is near yet. Each choice counts as labelled for the next,
+    so the sequences chosen differ from one another.
+
+    Parameters
+    ----------
+    model : a fitted `SequenceLabeler`, or a pipeline that ends in one
+    X : list of sequences, as for `model.predict`
+        Include the labelled sequences, so that what they cover is not suggested again.
+    y : list of labellings, as for `model.fit`, optional
+        Only which labels are known matters. By default none is.
+    count : int, default 10
+        Fewer come back if fewer sequences have unknown steps. Partly labelled ones come after all others.
+    """
+    if not isinstance(count, Integral) or count < 0:
+        raise ValueError(f"count must be a whole number of sequences, not {count!r}.")
+    if isinstance(model, Pipeline):
+        if len(model) > 1:
+            X = model[:-1].transform(X)
+        model = model[-1]
+    margins = model.margins(X)
+    lengths = np.array([len(margin) for margin in margins], np.int64)
+    known = _known_mask(y, lengths)
+    if known.all():
+        return np.empty(0, np.int64)
+    doubt = _doubt(np.concatenate(list(margins))) * ~known
+    walk = _RandomWalk(stack(check_sequences(X)), thread_count(model.n_jobs))
+    return _choose(walk, doubt, known, lengths, count)
+
+
+class _RandomWalk:
+    """A few hops along the neighbour graph: how far a label is taken to reach."""
+
+    def __init__(self, steps: Steps, threads: int):
+        points = Projection.fit(steps.values, _MAX_WIDTH, seed=0)(steps.values)
+        vertices, self._vertex_of_step = distinct_rows(points)
+        points = points[vertices]
+        index = NeighborIndex(points, Cells.fit(points, seed=0))
+        nearest, distances = index.search(points, _NEIGHBORS + 1, threads)
+        weights = neighbor_matrix(nearest, neighbor_weights(distances), len(points))
+        weights = weights + weights.T
+        self._hop = sparse.csr_array(sparse.diags_array(1 / weights.sum(axis=1)) @ weights)
+
+    def targets_reached(self, targets: np.ndarray) -> np.ndarray:
+        """For each step, the expected number of `targets` at the point where a walk from it ends."""
+        return self._repeat(self._hop, targets)
+
+    def arrivals(self, departures: np.ndarray) -> np.ndarray:
+        """For each step, how much ends there when every step sends off its `departures`."""
+        return self._repeat(self._hop.T, departures)
+
+    def _repeat(self, hop: sparse.sparray, values: np.ndarray) -> np.ndarray:
+        values = np.bincount(self._vertex_of_step, values)
+        for _ in range(_HOPS):
+            values = hop @ values
+        return values[self._vertex_of_step]
+
+
+def _choose(
+    walk: _RandomWalk, doubt: np.ndarray, known: np.ndarray, lengths: np.ndarray, count: int
+) -> np.ndarray:
+    """Greedily, the sequences on which the most doubt arrives from steps that are not yet covered."""
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    unknown_steps = np.bincount(owners, ~known, len(lengths))
+    is_open, is_untouched = unknown_steps > 0, unknown_steps == lengths
+    costs = np.maximum(unknown_steps, 1) ** _LENGTH_POWER
+    known = known.copy()
+    chosen = []
+    for _ in range(min(count, is_open.sum())):
+        coverage = walk.targets_reached(known) / (known.mean() or 1)  # About 1 on average.
+        need = doubt / (1 + coverage)
+        gains = np.bincount(owners, walk.arrivals(need) * ~known, len(lengths)) / costs
+        candidates = np.flatnonzero(is_open & is_untouched if (is_open & is_untouched).any() else is_open)
+        best = candidates[np.argmax(gains[candidates])]
+        chosen.append(best)
+        is_open[best] = False
+        known[owners == best] = True
+    return np.array(chosen, np.int64)
+
+
+def _doubt(margins: np.ndarray) -> np.ndarray:
+    """From near 1 for the smallest margin to near 0 for the largest. Ranks do not depend on their scale."""
+    return (stats.rankdata(-margins) / len(margins)) ** _DOUBT_POWER
+
+
+def _known_mask(y: Any, lengths: np.ndarray) -> np.ndarray:
+    """For every step of every sequence, whether its label is known."""
+    y = [None] * len(lengths) if y is None else list(y)
+    if len(y) != len(lengths):
+        raise ValueError(f"X has {len(lengths)} sequences, but y has {len(y)}.")
+    masks = [np.empty(0, bool)]
+    for index, (labels, length) in enumerate(zip(y, lengths, strict=True)):
+        known = known_steps(labels, index)
+        if known is not None and len(known) != length:
+            raise ValueError(f"Sequence {index} has {length} steps, but {len(known)} labels.")
+        masks.append(np.zeros(length, bool) if known is None else known)
+    return np.concatenate(masks)
