@@ -1,0 +1,27 @@
+"""The `graphkernel` command.
+
+Modules of this package import numpy, scikit-learn and the rest of graphkernel inside functions only,
+so that `--help` answers at once.
+"""
+
+import click
+
+from graphkernel import __version__
+from graphkernel.cli.evaluate import evaluate
+from graphkernel.cli.info import info
+from graphkernel.cli.messages import PlainSpokenGroup
+from graphkernel.cli.predict import predict
+from graphkernel.cli.suggest import suggest
+from graphkernel.cli.train import train
+
+__all__ = ["main"]
+
+
+@click.group(
+    cls=PlainSpokenGroup,
+    commands=[train, predict, evaluate, suggest, info],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="graphkernel")
+def main() -> None:
+    """Label tables and recordings from a few labelled examples and many unlabelled ones."""

@@ -1,0 +1,46 @@
+"""`graphkernel info`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphkernel.cli.model import SavedModel
+from graphkernel.cli.options import json_option, model_option
+
+
+@click.command(short_help="Describe a model.")
+@model_option
+@json_option
+def info(model_path: Path, as_json: bool) -> None:
+    """Show a model's labels, kernel and training result, and the features that it expects."""
+    model = SavedModel(model_path)
+    facts = {"file": str(model_path), "bytes": model_path.stat().st_size, **model.estimator.describe()}
+    transformers = [{"name": type(step).__name__, **step.get_params()} for step in model.transformers]
+    if as_json:
+        click.echo(json.dumps(_plain({**facts, "transformers": transformers}), indent=2))
+        return
+    for settings in transformers:
+        name = settings.pop("name")
+        facts |= {f"{name} {setting}": value for setting, value in settings.items()} or {name: "yes"}
+    width = max(map(len, facts))
+    for name, value in _plain(facts).items():
+        click.echo(f"{name:{width}}  {_as_text(value)}")
+
+
+def _plain(value: Any) -> Any:
+    """`value` in JSON's types, which do not include NaN."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_as_text, value))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,47 @@
+"""The kinds of data that the commands take. To add one, write a `DataKind` and list it in `KINDS`."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.recordings import Recordings
+from graphkernel.cli.kinds.tables import Tables
+from graphkernel.cli.options import flags_given, with_options
+
+# A folder counts as the first kind that it holds, since recordings often lie beside a table of notes.
+KINDS: list[Any] = [Recordings, Tables]
+
+reading_options = with_options(option for kind in reversed(KINDS) for option in kind.reading_options)
+training_options = with_options(option for kind in reversed(KINDS) for option in kind.training_options)
+writing_options = with_options(option for kind in reversed(KINDS) for option in kind.writing_options)
+
+
+def identify(paths: Sequence[Path], options: dict[str, Any]) -> tuple[DataKind, list[Path]]:
+    """The kind of data at `paths`, set up from the command's `options`, and its files."""
+    from graphkernel.io.folders import find_files
+
+    examples = {_kind_at(path): path for path in paths}
+    if len(examples) > 1:
+        found = " and ".join(f"{kind.noun} ({path})" for kind, path in examples.items())
+        raise click.UsageError(f"A model takes one kind of data, but these are {found}.")
+    (kind,) = examples
+    own = {field.name for field in fields(kind)}
+    if misplaced := flags_given(options.keys() - own):
+        raise click.UsageError(f"{misplaced[0]} does not apply to {kind.noun}.")
+    return kind(**{name: options[name] for name in own & options.keys()}), find_files(paths, kind.suffixes)
+
+
+def _kind_at(path: Path) -> Any:
+    from graphkernel.io.folders import files_under
+
+    if not path.is_dir():
+        return next((kind for kind in KINDS if path.name.lower().endswith(kind.suffixes)), Tables)
+    for kind in KINDS:
+        if any(files_under(path, kind.suffixes)):
+            return kind
+    suffixes = ", ".join(suffix for kind in KINDS for suffix in kind.suffixes)
+    raise ValueError(f"The folder {path} has no file that ends in {suffixes}.")

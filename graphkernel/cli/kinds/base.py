@@ -1,0 +1,77 @@
+"""What the commands need from a kind of data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from graphkernel.cli.messages import counted, report
+from graphkernel.cli.model import SavedModel
+from graphkernel.cli.options import Option
+from graphkernel.cli.output import check_destination, write_csv
+
+if TYPE_CHECKING:
+    from graphkernel.io import Dataset
+
+
+class DataKind(ABC):
+    """The files of one command, and how to read them and write their labels.
+
+    A subclass declares its options, and receives their values as the fields of a dataclass.
+    """
+
+    noun: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]
+    reading_options: ClassVar[list[Option]]  # For every command that takes data.
+    training_options: ClassVar[list[Option]]
+    writing_options: ClassVar[list[Option]] = []  # For `predict`.
+    position_column: ClassVar[str] = "step"
+
+    @abstractmethod
+    def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
+        """The data, without the labels of the `unlabelled` files, and the transformers that it needs."""
+
+    @abstractmethod
+    def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
+        """The data in the form that `model` takes."""
+
+    @abstractmethod
+    def where_labels_go(self) -> str:
+        """Advice for a user in whose data no label was found."""
+
+    def report_labels(self, dataset: "Dataset") -> None:
+        """Say how much is labelled, and refuse to go on if nothing is."""
+        labelled = [labels for labels in dataset.target if labels is not None]
+        if not labelled:
+            raise ValueError(f"The data has no labels. {self.where_labels_go()}")
+        steps = sum(label is not None for labels in labelled for label in labels)
+        report(
+            f"Read {counted(len(dataset.data), 'sequence')}: {len(labelled):,} with labels, "
+            f"on {counted(steps, 'step')}"
+        )
+
+    def standardizes(self, files: list[Path]) -> bool:
+        """Whether features are standardised unless the user says otherwise."""
+        return True
+
+    def new_estimator(self, **parameters: Any) -> Any:
+        from graphkernel import SequenceLabeler
+
+        return SequenceLabeler(**parameters)
+
+    def position(self, step: int) -> float:
+        """Where a step lies in its sequence, as the user would say it."""
+        return step
+
+    def check_output(self, output: Path | None, dataset: "Dataset", inputs: list[Path]) -> None:
+        """Refuse a destination for predictions before they are computed."""
+        if output is not None:
+            check_destination(output, inputs)
+
+    def write_predictions(self, dataset: "Dataset", predictions: Sequence[Any], output: Path | None) -> None:
+        write_csv(["sequence", self.position_column, "label"], self._rows(dataset, predictions), output)
+
+    def _rows(self, dataset: "Dataset", predictions: Sequence[Any]) -> Iterator[tuple[str, float, Any]]:
+        for name, labels in zip(dataset.names, predictions, strict=True):
+            for step, label in enumerate(labels.tolist()):
+                yield name, self.position(step), label

@@ -1,0 +1,152 @@
+"""Files with a row a step: CSV and TSV, NPZ, letter.data and SVM-hmm."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import click
+
+from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.messages import report
+from graphkernel.cli.model import SavedModel
+from graphkernel.cli.options import Option
+
+if TYPE_CHECKING:
+    from graphkernel.io import Dataset
+    from graphkernel.io._header import ColumnChoice
+
+_FEWEST_STEPS_OF_A_COUNTER = 20
+
+
+@dataclass
+class Tables(DataKind):
+    sequence_column: str | None = None
+    label_column: str | None = None
+    decimal: str | None = None
+    feature_columns: Sequence[str] = ()
+    ignore_columns: Sequence[str] = ()
+
+    noun = "tables"
+    suffixes = (".csv", ".tsv", ".npz", ".csv.gz", ".tsv.gz")
+    reading_options: ClassVar[list[Option]] = [
+        click.option(
+            "--sequence-column",
+            metavar="NAME",
+            help="Tables: the column that names each row's sequence.  [default: the model's, or sequence]",
+        ),
+        click.option(
+            "--label-column",
+            metavar="NAME",
+            help="Tables: the column of labels.  [default: the model's, or label]",
+        ),
+        click.option(
+            "--decimal",
+            type=click.Choice(".,"),
+            help="Tables: the decimal mark, if the file leaves it in doubt.",
+        ),
+    ]
+    training_options: ClassVar[list[Option]] = [
+        click.option(
+            "--feature-column",
+            "feature_columns",
+            metavar="NAME",
+            multiple=True,
+            help="Tables: a feature to use. Repeat for more.  [default: all other columns]",
+        ),
+        click.option(
+            "--ignore-column",
+            "ignore_columns",
+            metavar="NAME",
+            multiple=True,
+            help="Tables: a column that is no feature, such as a time. Repeat for more.",
+        ),
+    ]
+
+    def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
+        from graphkernel.features import TableColumns
+        from graphkernel.features.columns import name_some
+        from graphkernel.io.formats import read_files
+        from graphkernel.io.merging import merge, without_labels
+
+        choice = self._column_choice("sequence", "label", self.feature_columns or None)
+        parts = read_files(files, choice, self.decimal, None)
+        dataset = merge(
+            [
+                without_labels(part) if file in unlabelled else part
+                for file, part in zip(files, parts, strict=True)
+            ],
+            files,
+        )
+        if dataset.feature_names is None:
+            return dataset, []
+        report(f"Features: {name_some(dataset.feature_names)}")
+        _warn_of_counters(dataset)
+        return dataset, [TableColumns(dataset.feature_names, choice.sequence, choice.label)]
+
+    def standardizes(self, files: list[Path]) -> bool:
+        from graphkernel.io.formats import format_of
+
+        # Pixels and indicators already share a scale, and standardising would inflate the rare ones.
+        return format_of(files[0]) not in ("letter.data", "svmhmm")
+
+    def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
+        from graphkernel.features import MFCC, TableColumns
+        from graphkernel.io.formats import read_files
+        from graphkernel.io.merging import merge
+
+        first = model.first_step
+        if isinstance(first, MFCC):
+            raise ValueError(f"{model.path} labels WAV and FLAC recordings, and {files[0]} is not one.")
+        if isinstance(first, TableColumns):
+            choice = self._column_choice(first.sequence_column, first.label_column, first.feature_columns)
+        else:
+            names = getattr(first, "feature_names_in_", None)
+            choice = self._column_choice(
+                "sequence", "label", None if names is None else list(map(str, names))
+            )
+        dataset = merge(read_files(files, choice, self.decimal, model.n_features), files)
+        if (width := dataset.data[0].shape[1]) != model.n_features:
+            raise ValueError(f"{files[0]} has {width} features, but {model.path} takes {model.n_features}.")
+        return dataset
+
+    def where_labels_go(self) -> str:
+        column = f"the column {self.label_column!r}" if self.label_column else "the label column"
+        return f"In a table, {column} is missing or empty. Name the right one with --label-column."
+
+    def _rows(self, dataset: "Dataset", predictions: Sequence[Any]) -> Iterator[tuple[str, float, Any]]:
+        """In the order of the input's rows, even where its sequences interleave."""
+        import numpy as np
+
+        assert dataset.rows is not None
+        rows = list(super()._rows(dataset, predictions))
+        return (rows[index] for index in np.argsort(np.concatenate(list(dataset.rows))))
+
+    def _column_choice(self, sequence: str, label: str, features: Sequence[str] | None) -> "ColumnChoice":
+        from graphkernel.io._header import ColumnChoice
+
+        # Only a sequence column that the user names must be there: any file may come without labels.
+        return ColumnChoice(
+            sequence=self.sequence_column or sequence,
+            label=self.label_column or label,
+            features=features,
+            ignored=self.ignore_columns,
+            required=[self.sequence_column] if self.sequence_column else [],
+        )
+
+
+def _warn_of_counters(dataset: "Dataset") -> None:
+    """A time or row number among the features would be learned by heart, and fail on new data."""
+    import numpy as np
+
+    assert dataset.feature_names is not None
+    rises = np.concatenate([steps[1:] > steps[:-1] for steps in map(np.asarray, dataset.data)])
+    if len(rises) >= _FEWEST_STEPS_OF_A_COUNTER:
+        for column in np.flatnonzero(rises.all(axis=0)):
+            name = dataset.feature_names[column]
+            warnings.warn(
+                f"The feature {name!r} rises at every step, like a time or a row number. "
+                f"If it is one, leave it out with --ignore-column {name!r}.",
+                stacklevel=2,
+            )

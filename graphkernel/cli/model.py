@@ -1,0 +1,59 @@
+"""A saved model as the commands see it, whether it is a pipeline or a bare estimator."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+class SavedModel:
+    """`whole` takes what the readers return. It consists of `transformers` and then `estimator`."""
+
+    def __init__(self, path: Path):
+        from graphkernel import load
+
+        self.path = path
+        self.whole = load(path)
+        steps = [step for _, step in getattr(self.whole, "steps", [("", self.whole)])]
+        *self.transformers, self.estimator = (step for step in steps if step not in (None, "passthrough"))
+
+    @property
+    def first_step(self) -> Any:
+        return self.transformers[0] if self.transformers else self.estimator
+
+    @property
+    def n_features(self) -> int:
+        """The width of the steps that the estimator takes."""
+        return int(self.estimator.n_features_in_)
+
+    def features(self, data: Any) -> Any:
+        """`data` as the estimator takes it."""
+        return self.whole[:-1].transform(data) if self.transformers else data
+
+    def prepend(self, transformer: Any) -> None:
+        from sklearn.pipeline import make_pipeline
+
+        self.transformers.insert(0, transformer)
+        self.whole = make_pipeline(*self.transformers, self.estimator)
+
+    def own_labels(self, target: Iterable[Any]) -> list[Any]:
+        """Labels from files in the model's types: the text "3" is the class 3 of a model fitted in Python."""
+        from graphkernel.features.columns import name_some
+
+        classes = self.estimator.classes_.tolist()
+        seen = {label for labels in target if labels is not None for label in labels} - {None}
+        spellings = {str(label): label for label in classes}
+        own = {label: _as_class(label, spellings) for label in seen}
+        if unseen := sorted(map(str, set(own.values()) - set(classes))):
+            warnings.warn(f"The model was never trained on the labels {name_some(unseen)}.", stacklevel=2)
+        return [None if labels is None else [own.get(label) for label in labels] for labels in target]
+
+
+def _as_class(label: Any, classes: Mapping[str, Any]) -> Any:
+    if str(label) in classes:
+        return classes[str(label)]
+    with suppress(ValueError):
+        number = float(label)
+        return next((known for known in classes.values() if known == number), label)
+    return label

@@ -1,0 +1,112 @@
+"""`graphkernel train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphkernel.cli import kinds
+from graphkernel.cli.messages import counted, is_quiet, quiet_option, report
+from graphkernel.cli.options import EXISTING_PATH, data_argument, with_options
+from graphkernel.cli.output import check_destination
+
+
+def _parse_transition_scale(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text in (None, "auto"):
+        return text
+    scales = tuple(click.FLOAT(part, option, context) for part in str(text).split(","))
+    return scales[0] if len(scales) == 1 else scales
+
+
+# None of these has a default here. The estimator's own apply, and it is the one to check the values.
+_ESTIMATOR_OPTIONS: dict[str, tuple[list[str], Any, str]] = {
+    "kernel": (
+        ["--kernel"],
+        str,
+        "auto, rbf, manifold, linear or poly. auto learns from unlabelled data too.",
+    ),
+    "loss": (["--loss"], str, "The loss to minimise, such as m3."),
+    "order": (["--order"], int, "1 to score pairs of adjacent labels, 2 for triples too."),
+    "C": (["-C", "--C"], float, "The weight of the training loss. Higher fits the labels more closely."),
+    "transition_scale": (
+        ["--transition-scale"],
+        str,
+        "The weight of adjacent labels: auto, N or PAIRS,TRIPLES.",
+    ),
+    "tol": (["--tol"], float, "Stop at this relative duality gap."),
+    "max_iter": (["--max-iter"], int, "The most passes over the labelled data."),
+    "memory": (
+        ["--memory"],
+        click.Path(file_okay=False),
+        "A cache folder, to retrain faster on the same data.",
+    ),
+    "n_jobs": (["--n-jobs"], int, "Threads to use, or -1 for all cores."),
+    "random_state": (["--seed"], int, "The seed of random choices."),
+}
+_estimator_options = with_options(
+    click.option(
+        *flags,
+        name,
+        type=kind,
+        help=meaning,
+        callback=_parse_transition_scale if name == "transition_scale" else None,
+    )
+    for name, (flags, kind, meaning) in _ESTIMATOR_OPTIONS.items()
+)
+
+
+@click.command(short_help="Learn a model from labelled and unlabelled data.")
+@data_argument
+@click.option(
+    "-m",
+    "--model",
+    "model_path",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to save the model.",
+)
+@click.option(
+    "--unlabeled",
+    multiple=True,
+    type=EXISTING_PATH,
+    help="A further file or folder, whose labels are ignored. Repeat for more.",
+)
+@kinds.reading_options
+@kinds.training_options
+@click.option(
+    "--standardize/--no-standardize",
+    default=None,
+    help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data and SVM-hmm]",
+)
+@_estimator_options
+@quiet_option
+def train(
+    data: tuple[Path, ...],
+    model_path: Path,
+    unlabeled: tuple[Path, ...],
+    standardize: bool | None,
+    **options: Any,
+) -> None:
+    """Learn a model from DATA: tables, recordings, or folders of either.
+
+    A table has a row a step, with the columns `sequence` and `label` and numeric features. An empty label
+    is unknown. A recording is labelled by an annotation of the same stem, or else is unlabelled.
+    """
+    from sklearn.pipeline import make_pipeline
+
+    from graphkernel import save
+    from graphkernel.features import Standardizer
+    from graphkernel.io.folders import find_files
+
+    parameters = {name: value for name in _ESTIMATOR_OPTIONS if (value := options.pop(name)) is not None}
+    kind, files = kinds.identify([*data, *unlabeled], options)
+    check_destination(model_path, files)
+    dataset, transformers = kind.read_for_training(files, set(files) - set(find_files(data, kind.suffixes)))
+    kind.report_labels(dataset)
+    if kind.standardizes(files) if standardize is None else standardize:
+        transformers.append(Standardizer())
+    model = make_pipeline(*transformers, kind.new_estimator(**parameters, verbose=not is_quiet()))
+    model.fit(dataset.data, dataset.target)
+    model[-1].set_params(verbose=False)  # Whoever loads the model has not asked for progress.
+    save(model, model_path)
+    report(f"Saved a model of {counted(len(model.classes_), 'label')} as {model_path}")

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import textgrid
+
+from graphkernel import load, save
+from graphkernel.io import read_annotation
+
+
+@pytest.fixture
+def model(run):
+    """Trained on recordings of a low tone and then a high one, of which only the first is annotated."""
+    Path("sound").mkdir(), Path("notes").mkdir()
+    for name, rate, channels in [("a.wav", 16000, 1), ("b.flac", 44100, 2), ("c.wav", 22050, 1)]:
+        time = np.arange(round(0.805 * rate)) / rate
+        tones = np.sin(2 * np.pi * np.where(time < 0.4, 300, 2000) * time)[:, None]
+        noise = np.random.default_rng(0).normal(0, 0.01, (len(time), channels))
+        soundfile.write(Path("sound", name), 0.5 * tones + noise, rate)
+    Path("notes/a.txt").write_text("0\t0.4\tlow\n0.4\t0.7\thigh\n")
+    run("train sound --annotations notes --model m --frame-step 0.02")
+    return load("m")
+
+
+def test_predictions_are_timed_segments(run, model):
+    run("predict sound --model m --output grids --tier tones")
+    run("predict sound/b.flac --model m --output b.txt")
+    (tier,) = textgrid.TextGrid.fromFile("grids/b.TextGrid")
+    assert (tier.name, [interval.mark for interval in tier]) == ("tones", ["low", "high"])
+    assert [interval.maxTime for interval in tier] == [
+        pytest.approx(0.4, abs=0.021),
+        pytest.approx(0.805, abs=1e-4),
+    ]
+    assert [segment.end for segment in read_annotation("b.txt")] == pytest.approx(
+        [interval.maxTime for interval in tier], abs=1e-4
+    )
+
+
+def test_the_model_carries_its_frame_step_and_predicts_the_same_in_python(run, model):
+    header, *rows = (line.split(",") for line in run("predict sound/c.wav --model m").stdout.splitlines())
+    assert (header, rows[1], len(rows)) == (["sequence", "time", "label"], ["c", "0.03", "low"], 40)
+    assert [label for _, _, label in rows] == model.predict(["sound/c.wav"])[0].tolist()
+    scores = json.loads(run("evaluate sound --annotations notes --model m --json").stdout)
+    assert (scores["steps"], scores["error"]) == (35, 0)
+    assert sorted(run("suggest sound --annotations notes --model m -n 2").stdout.split()[1:]) == ["b", "c"]
+
+
+def test_annotations_are_replaced_only_on_request(run, model):
+    command = "predict sound --model m --format audacity --output notes"
+    assert "--overwrite" in run(command, status=1).stderr
+    assert [path.name for path in Path("notes").iterdir()] == ["a.txt"]
+    run(f"{command} --overwrite")
+    assert read_annotation("notes/a.txt")[-1].end == 0.805
+
+
+def test_a_model_fitted_on_frames_gets_the_default_mfccs(run, model):
+    save(model[1:], "frames")
+    result = run("predict sound/a.wav --model frames")
+    assert "default MFCCs are assumed" in result.stderr
+    assert result.stdout.splitlines()[1] == "a,0.005,low"
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("train sound --model n", 1, "has no labels. A recording needs"),
+        ("train sound/b.flac --unlabeled sound --annotations notes --model n", 1, "has no labels"),
+        ("train notes --model n", 1, "has no file that ends in"),
+        ("train sound notes/a.txt --model n", 2, "one kind of data"),
+        ("predict notes/a.txt --model m", 1, "labels WAV and FLAC"),
+        ("predict sound --model m --format textgrid", 2, "needs --output"),
+        ("predict sound --model m --output all.TextGrid", 2, "Give a folder"),
+    ],
+)
+def test_faults_are_explained(run, model, command, status, message):
+    assert message in run(command, status).stderr
