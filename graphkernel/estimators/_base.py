@@ -25,8 +25,9 @@ from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Resources
 from graphkernel.kernels._representation import Representation, represent
 from graphkernel.learning.function import Function, Observations
-from graphkernel.learning.losses import LOSSES, NON_CONVEX, Training, check_loss, consistent_C, train
+from graphkernel.learning.losses import LOSSES, NON_CONVEX, check_loss, train
 from graphkernel.learning.structure import Structure
+from graphkernel.learning.training import Training, consistent_C
 
 _MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-_FINEST_UNIT = 1000  # As a fraction of the highest cost.
+FINEST_UNIT = 1000  # As a fraction of the highest cost.
 
 
 def cost_matrix(label_costs: Any, n_labels: int) -> np.ndarray:
@@ -33,8 +33,8 @@ def common_unit(costs: np.ndarray) -> float | None:
     """The largest number of which every cost is a whole multiple, or None if it is too fine to count in."""
     highest = float(costs.max()) or 1.0
     ratios = np.unique(costs) / highest
-    fractions = [Fraction(ratio).limit_denominator(_FINEST_UNIT) for ratio in ratios]
+    fractions = [Fraction(ratio).limit_denominator(FINEST_UNIT) for ratio in ratios]
     parts = lcm(*(fraction.denominator for fraction in fractions))
-    if parts > _FINEST_UNIT or not np.allclose(np.array(fractions, float), ratios, rtol=1e-9, atol=0):
+    if parts > FINEST_UNIT or not np.allclose(np.array(fractions, float), ratios, rtol=1e-9, atol=0):
         return None
     return highest / parts

@@ -67,6 +67,12 @@ class Function(NamedTuple):
             rounded_weights=self.rounded_weights.copy(),
         )
 
+    def times(self, factor: float) -> "Function":
+        """A new function, factor * f."""
+        product = Function.zero(self.observations, len(self.weights), self.transition_scales)
+        product.move_towards(self, factor)
+        return product
+
     def move_towards(self, other: "Function", fraction: float) -> None:
         """f += fraction * (other - f)."""
         for own, target in (

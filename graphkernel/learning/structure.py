@@ -93,6 +93,11 @@ def batches_of(structure: Structure, examples: np.ndarray, n_steps: int) -> Iter
         yield Batch.of(structure.offsets, examples[start:stop])
 
 
+def all_batches(structure: Structure) -> list[Batch]:
+    """Every example, in order, in batches of a size that suits a thread."""
+    return list(batches_of(structure, np.arange(len(structure.offsets) - 1), 4096))
+
+
 def labelling_scores(
     structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
