@@ -8,33 +8,31 @@ import warnings
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.csgraph import reverse_cuthill_mckee
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel._compile import compiled
 from graphkernel._threads import blocks, thread_map
 
-_COLUMNS = 32  # Filtered together: few enough to stay in cache, enough to fill vector registers.
+_COLUMNS = 64  # Filtered together: few enough to stay in cache, enough to fill vector registers.
 _ROWS = 4096
-_FIRST_CUT = 0.15
+_ROOM = 4  # A coarse graph needs this many points for each eigenvector.
+_FIRST_CUT = 0.4
 _GROWTH = 200.0  # The most that a round amplifies one direction over another, so that float32 keeps both.
 _MAX_ROUNDS = 40
 _RESOLUTION = 1e-4  # Eigenvalues below this are not told apart.
 
 
 def chebyshev_eigenpairs(
-    laplacian: sparse.csr_array, count: int, seed: int, threads: int, tol: float
+    laplacian: sparse.csr_array, null_vector: np.ndarray, count: int, seed: int, threads: int, tol: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Iterate until the mean residual is at most `tol` times the highest wanted eigenvalue."""
+    width = 16 * -(-(count + 16) // 16)  # Spare columns speed up the last wanted ones.
+    width = min(width, 2 * count)
+    values, vectors = _first_guess(laplacian, null_vector, width, np.random.default_rng(seed), threads)
     operator = _Operator(laplacian)
-    width = _COLUMNS * -(-(count + 8) // _COLUMNS)  # Spare columns speed up the last wanted ones.
-    vectors = np.random.default_rng(seed).random((laplacian.shape[0], min(width, 2 * count)), np.float32)
-    vectors -= 0.5
-    cut = _FIRST_CUT
     for _ in range(_MAX_ROUNDS):
-        operator.filter(vectors, cut, threads)
-        values = _rayleigh_ritz(operator, vectors, threads)
-        cut = float(np.clip(values[-1], _RESOLUTION, 1.5))
+        values = operator.refine(vectors, values, threads)
         residual = operator.mean_residual(vectors, values[:count])
         if DEBUG:
             print(values[[0, count // 4, count // 2, count - 1]], residual)
@@ -49,6 +47,32 @@ def chebyshev_eigenpairs(
 DEBUG = 0
 
 
+def _first_guess(
+    laplacian: sparse.csr_array, null_vector: np.ndarray, width: int, rng: np.random.Generator, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rough eigenpairs: those of a coarser graph, or if that would be too small, filtered noise."""
+    merging = _merge_closest(laplacian, null_vector)
+    if not _ROOM * width <= merging.shape[1] <= 0.7 * merging.shape[0]:
+        vectors = rng.random((laplacian.shape[0], width), np.float32) - np.float32(0.5)
+        return _Operator(laplacian).refine(vectors, np.array([_FIRST_CUT]), threads), vectors
+    coarse = sparse.csr_array(merging.T @ laplacian @ merging)
+    values, vectors = _first_guess(coarse, merging.T @ null_vector, width, rng, threads)
+    values = _Operator(coarse).refine(vectors, values, threads)
+    if DEBUG:
+        print(coarse.shape, coarse.nnz, values[-1])
+    return values, merging.astype(np.float32) @ vectors
+
+
+def _merge_closest(laplacian: sparse.csr_array, null_vector: np.ndarray) -> sparse.csr_array:
+    """Orthonormal columns, one for each group that forms when every point joins its strongest neighbour."""
+    size = laplacian.shape[0]
+    strongest = _lowest_in_rows(laplacian.indptr, laplacian.indices, laplacian.data)
+    joins = sparse.csr_array((np.ones(size), strongest, np.arange(size + 1)), (size, size))
+    n_groups, group = connected_components(joins, directed=False)
+    entries = null_vector / np.sqrt(np.bincount(group, null_vector**2))[group]
+    return sparse.csr_array((entries, group, np.arange(size + 1)), (size, n_groups))
+
+
 class _Operator:
     """L - I, with its points reordered so that neighbours lie close in memory."""
 
@@ -60,6 +84,11 @@ class _Operator:
             matrix.indices.astype(np.uint32),
             matrix.data.astype("f4"),
         )
+
+    def refine(self, vectors: np.ndarray, values: np.ndarray, threads: int) -> np.ndarray:
+        """One round, in place, from the last Ritz values to the new ones."""
+        self.filter(vectors, float(np.clip(values[-1], _RESOLUTION, 1.5)), threads)
+        return _rayleigh_ritz(self, vectors, threads)
 
     def filter(self, vectors: np.ndarray, cut: float, threads: int) -> None:
         """T[j + 1] = 2 x T[j] - T[j - 1], where x = (L - centre) / radius maps [cut, 2] to [-1, 1]."""
@@ -104,7 +133,7 @@ def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np
     def rotate(rows: slice) -> None:
         vectors[rows] = vectors[rows] @ rotation
 
-    thread_map(project, reversed(list(blocks(width, 2 * _COLUMNS))), threads)
+    thread_map(project, reversed(list(blocks(width, _COLUMNS))), threads)
     overlap = np.sum(thread_map(overlap_of, blocks(len(vectors), _ROWS), threads), axis=0, dtype=np.float64)
     overlap[np.diag_indices(width)] *= 1 + 1e-6  # Keeps it definite despite rounding.
     values, rotation = linalg.eigh(energy, overlap, lower=False)
@@ -132,3 +161,15 @@ def _recur(
             column, entry = columns[at], scale * entries[at]
             for j in range(width):
                 other[row, j] += entry * current[column, j]
+
+
+@compiled
+def _lowest_in_rows(starts: np.ndarray, columns: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    """The column of each row's most negative entry, or the row itself if it has none."""
+    lowest = np.arange(len(starts) - 1)
+    for row in range(len(lowest)):
+        value = 0.0
+        for at in range(starts[row], starts[row + 1]):
+            if entries[at] < value:
+                lowest[row], value = columns[at], entries[at]
+    return lowest

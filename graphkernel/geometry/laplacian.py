@@ -1,9 +1,18 @@
 """Edge weights and the normalised Laplacian of a nearest-neighbour graph."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 _SHARPNESS = 4.0
+
+
+class Laplacian(NamedTuple):
+    """A normalised Laplacian, and the square roots of the degrees, which it maps to 0."""
+
+    matrix: sparse.csr_array
+    null_vector: np.ndarray
 
 
 def neighbor_weights(squared_distances: np.ndarray) -> np.ndarray:
@@ -18,11 +27,13 @@ def neighbor_matrix(nearest: np.ndarray, weights: np.ndarray, n_points: int) -> 
     return sparse.csr_array((weights.ravel(), nearest.ravel(), starts), (len(nearest), n_points), copy=True)
 
 
-def normalized_laplacian(nearest: np.ndarray, squared_distances: np.ndarray) -> sparse.csr_array:
+def normalized_laplacian(nearest: np.ndarray, squared_distances: np.ndarray) -> Laplacian:
     """I - D^-1/2 W D^-1/2, where W holds the neighbours' weights, symmetrised and without loops."""
     is_other = nearest != np.arange(len(nearest))[:, None]  # Among duplicates a point need not come first.
     weights = neighbor_matrix(nearest, neighbor_weights(squared_distances) * is_other, len(nearest))
     weights = (weights + weights.T).astype(np.float64)
     degrees = weights.sum(axis=1)
-    scaling = sparse.diags_array(1 / np.sqrt(np.where(degrees > 0, degrees, 1)))
-    return sparse.csr_array(sparse.diags_array(1.0 * (degrees > 0)) - scaling @ weights @ scaling)
+    roots = np.sqrt(np.where(degrees > 0, degrees, 1))
+    scaling = sparse.diags_array(1 / roots)
+    matrix = sparse.diags_array(1.0 * (degrees > 0)) - scaling @ weights @ scaling
+    return Laplacian(sparse.csr_array(matrix), roots)

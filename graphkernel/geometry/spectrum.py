@@ -8,6 +8,7 @@ from scipy.sparse.linalg import lobpcg
 from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel.geometry.chebyshev import chebyshev_eigenpairs
+from graphkernel.geometry.laplacian import Laplacian
 
 EIGEN_SOLVERS = ("auto", "dense", "chebyshev", "amg")
 _DENSE_AUTO_UP_TO = 1200
@@ -17,21 +18,21 @@ _AMG_MAX_ITER = 200
 
 
 def lowest_eigenpairs(
-    laplacian: sparse.csr_array, count: int, solver: str, seed: int, threads: int = 1, tol: float = 0.1
+    laplacian: Laplacian, count: int, solver: str, seed: int, threads: int = 1, tol: float = 0.1
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `count` lowest eigenvalues, rising, and their eigenvectors as float32 columns.
 
     The iterative solvers aim for residuals of `tol` times the highest of those eigenvalues.
     """
-    size = laplacian.shape[0]
+    size = len(laplacian.null_vector)
     if solver == "auto":
         solver = "dense" if size <= _DENSE_AUTO_UP_TO else "chebyshev"
     if solver == "dense" or 5 * count > size:  # Iteration needs room beyond the wanted subspace.
-        values, vectors = _dense_eigenpairs(laplacian, count)
+        values, vectors = _dense_eigenpairs(laplacian.matrix, count)
     elif solver == "amg":
-        values, vectors = _multigrid_eigenpairs(laplacian, count, seed, tol)
+        values, vectors = _multigrid_eigenpairs(*laplacian, count, seed, tol)
     else:
-        values, vectors = chebyshev_eigenpairs(laplacian, count, seed, threads, tol)
+        values, vectors = chebyshev_eigenpairs(*laplacian, count, seed, threads, tol)
     return np.maximum(values, 0.0), vectors.astype(np.float32, copy=False)
 
 
@@ -45,7 +46,7 @@ def _dense_eigenpairs(laplacian: sparse.csr_array, count: int) -> tuple[np.ndarr
 
 
 def _multigrid_eigenpairs(
-    laplacian: sparse.csr_array, count: int, seed: int, tol: float
+    laplacian: sparse.csr_array, null_vector: np.ndarray, count: int, seed: int, tol: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """LOBPCG, preconditioned by one cycle of smoothed-aggregation multigrid."""
     import pyamg
@@ -53,7 +54,9 @@ def _multigrid_eigenpairs(
     shifted = sparse.csr_matrix(laplacian + _AMG_SHIFT * sparse.eye_array(laplacian.shape[0]))
     shifted.indices, shifted.indptr = shifted.indices.astype(np.int32), shifted.indptr.astype(np.int32)
     # Local weighting, unlike pyamg's default, leaves numpy's global generator alone.
-    hierarchy = pyamg.smoothed_aggregation_solver(shifted, smooth=("jacobi", {"weighting": "local"}))
+    hierarchy = pyamg.smoothed_aggregation_solver(
+        shifted, B=null_vector[:, None], smooth=("jacobi", {"weighting": "local"})
+    )
     cycle = hierarchy.aspreconditioner()
     vectors = cycle @ np.random.default_rng(seed).standard_normal((laplacian.shape[0], count))
     vectors = linalg.qr(vectors, mode="economic")[0]

@@ -14,7 +14,7 @@ from graphkernel.geometry.points import Projection
 from graphkernel.geometry.spectrum import EIGEN_SOLVERS
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
 
-MAX_WIDTH = 128  # Wider steps are compared along this many principal axes.
+MAX_WIDTH = 32  # Wider steps are compared along this many principal axes.
 _MAX_COMPONENTS = 400
 _MIN_COMPONENTS = 16
 _STEPS_PER_COMPONENT = 20
@@ -33,7 +33,7 @@ class Manifold(Kernel):
     n_neighbors : int, default 10
     n_components : int, optional
         Eigenpairs to keep. By default one for every 20 steps, from 16 up to 400.
-    power : float, default 2
+    power : float, default 3
     shift : float, default 0.03
     diffusion_time : float, optional
         Weigh by exp(-diffusion_time * eigenvalue / 2) instead, which gives the diffusion kernel.
@@ -48,7 +48,7 @@ class Manifold(Kernel):
         n_neighbors: int = 10,
         n_components: int | None = None,
         *,
-        power: float = 2.0,
+        power: float = 3.0,
         shift: float = 0.03,
         diffusion_time: float | None = None,
         window: int | tuple[int, ...] = (0, 1),

@@ -65,7 +65,7 @@ class PointCloud(Kernel):
         width = min(pool.values.shape[1], _MAX_STEPS)
         points = Projection.fit(pool.values, width, resources.seed)(pool.values)
         found = NeighborIndex(points, None).search(points, self.n_neighbors + 1, resources.threads)
-        return normalized_laplacian(*found)
+        return normalized_laplacian(*found).matrix
 
 
 @dataclass
