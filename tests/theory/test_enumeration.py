@@ -190,3 +190,15 @@ def test_wide_sparse_steps_and_unlabelled_examples_change_only_the_dimension():
     narrow = theorem_2(case.model, case.X, case.y, scale=4)
     assert wide.terms["empirical"] == pytest.approx(narrow.terms["empirical"], abs=0.02)
     assert (wide.quantities["m"], wide.quantities["dimension"]) == (40, 3 * 3003 + 9)
+
+
+@pytest.mark.parametrize("loss", ["m3", "log", "ramp"])
+def test_the_norm_is_that_of_the_kernel_expansion_that_predicts(loss):
+    case = Case("order 1")
+    model = SequenceLabeler(2 * RBF(gamma=0.5), loss, transition_scale=0.25, tol=0.05).fit(case.X, case.y)
+    [scorer] = model._scorers
+    gram = scorer.formula(scorer.support, scorer.support)
+    observed = np.trace(scorer.coefficients.T @ gram @ scorer.coefficients) / 2
+    bound = theorem_1(model, case.X, case.y, r=R, s=S)
+    expected = observed + np.sum(model.transitions_[0] ** 2) / 0.25
+    assert bound.quantities["squared_norm"] == pytest.approx(expected, rel=1e-4)

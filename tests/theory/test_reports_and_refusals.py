@@ -104,3 +104,18 @@ def test_the_theorems_refuse_belief_propagation():
 def test_an_unfitted_model_is_refused():
     with pytest.raises(NotFittedError):
         theorem_2(SequenceLabeler(), X, y)
+
+
+def test_the_prior_covers_edge_labels_that_training_never_met():
+    graphs, labels = triangles()
+    model = GraphLabeler("linear", transition_scale=1e4).fit(list(map(nx.create_empty_copy, graphs)), labels)
+    assert theorem_2(model, graphs, labels).quantities["dimension"] == 2 * 2 + 3
+    assert RandomizedDecoder(model, 20).error(graphs, labels) > 0.2
+    assert RandomizedDecoder(model, 20).error(map(nx.create_empty_copy, graphs), labels) == 0
+
+
+def test_empty_sequences_are_decoded_and_are_no_part_of_the_sample():
+    padded, labels = [np.empty((0, 2)), *X], [[], *y]
+    bound = theorem_2(fitted(), padded, labels)
+    assert bound.terms == theorem_2(fitted(), X, y).terms
+    assert [len(labelling) for labelling in bound.decoder.predict(padded[:2])] == [0, 3]
