@@ -2,32 +2,31 @@
 
 import copy
 import os
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from joblib import Memory
 from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from graphkernel._checks import check_choice, check_number
+from graphkernel._checks import check_choice
 from graphkernel._sequences import Steps
 from graphkernel._threads import limit_blas, thread_count
 from graphkernel.estimators._kernel_choice import NAMED_KERNELS, Choice, check_kernel, choose_kernel
 from graphkernel.estimators._labels import UNKNOWN, Locate, encode_labels, recode
 from graphkernel.estimators._progress import announce, training_progress
+from graphkernel.estimators._training import check_training, seed_of, training_for, warn_unless_converged
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Resources
 from graphkernel.kernels._representation import Representation, represent
+from graphkernel.learning.dual import Solution
 from graphkernel.learning.function import Function, Observations
 from graphkernel.learning.losses import LOSSES, NON_CONVEX, check_loss, train
 from graphkernel.learning.structure import Structure
-from graphkernel.learning.training import Training, consistent_C
 
 _MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
 
@@ -80,6 +79,8 @@ class Labeler(BaseEstimator):
     verbose: bool
     label_costs: Any
 
+    _train: Callable[..., Solution] = staticmethod(train)  # `graphkernel.qp` puts its own solver here.
+
     def set_params(self, **params: Any) -> Self:
         """Set parameters. A named kernel becomes its object when one of its own, as `kernel__gamma`, is set."""
         if any(name.startswith("kernel__") for name in params):
@@ -118,10 +119,7 @@ class Labeler(BaseEstimator):
     def _check_settings(self) -> None:
         check_kernel(self.kernel)
         check_choice("loss", self.loss, LOSSES)
-        if not (isinstance(self.C, str) and self.C == "schedule"):
-            check_number("C, unless it is 'schedule',", self.C, above=0)
-        check_number("tol", self.tol, at_least=0)
-        check_number("max_iter", self.max_iter, at_least=1, integer=True)
+        check_training(self)
         thread_count(self.n_jobs)
 
     def _check_loss(self, structure: Structure) -> None:
@@ -139,7 +137,7 @@ class Labeler(BaseEstimator):
                 f"{len(rows):,} labelled steps times {n_labels:,} labels exceeds the limit of {_MAX_SCORES:,}. "
                 "Train on fewer labelled steps, or merge rare labels."
             )
-        resources = Resources(_seed(self.random_state), thread_count(self.n_jobs), _cache(self.memory))
+        resources = Resources(seed_of(self.random_state), thread_count(self.n_jobs), _cache(self.memory))
         if self.verbose:
             resources = Resources(resources.seed, resources.threads, resources.memory, announce)
         with limit_blas(resources.threads):
@@ -156,20 +154,16 @@ class Labeler(BaseEstimator):
         return choose_kernel(copy.deepcopy(self.kernel), pool, codes, resources)
 
     def _solve(self, problem: Problem, structure: Structure) -> Trained:
-        C = consistent_C(len(structure.offsets) - 1) if isinstance(self.C, str) else float(self.C)
-        rng = np.random.default_rng(problem.resources.seed)
+        seed, threads = problem.resources.seed, problem.resources.threads
         with training_progress(len(structure.truth), self.verbose) as report, limit_blas(1):
-            training = Training(C, self.tol, self.max_iter, rng, problem.resources.threads, report)
-            solution = train(self.loss, problem.observations, structure, training, self.label_costs)
-        if solution.gap > self.tol:
-            measure = "change of the objective" if np.isnan(solution.dual_objective) else "duality gap"
-            warnings.warn(
-                f"Training stopped after max_iter={self.max_iter} passes with a relative {measure} of "
-                f"{solution.gap:.3g}, above tol={self.tol:g}. Raise max_iter, lower C or standardise the features.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        return Trained(solution.function, solution.objective, solution.dual_objective, solution.n_iter, C)
+            training = training_for(self, len(structure.offsets) - 1, seed, threads, report)
+            solution = self._train(self.loss, problem.observations, structure, training, self.label_costs)
+        warn_unless_converged(solution, training, stacklevel=4)
+        if self.verbose and self.loss in NON_CONVEX:
+            announce(f"Keeping the best local optimum found, as loss={self.loss!r} is not convex")
+        return Trained(
+            solution.function, solution.objective, solution.dual_objective, solution.n_iter, training.C
+        )
 
     def _keep(
         self, problem: Problem, solution: Trained, pool: Steps, classes: np.ndarray, scale: Any
@@ -217,15 +211,6 @@ class Labeler(BaseEstimator):
                 "graphkernel.model_selection, which keeps unlabelled examples out of the test folds."
             )
         return float(np.mean(predict()[known] == truth[known]))
-
-
-def _seed(random_state: Any) -> int:
-    """One seed for the whole fit. None draws fresh entropy, and leaves numpy's global generator alone."""
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**31 - 1))
-    if random_state is not None and not isinstance(random_state, np.random.Generator):
-        check_number("random_state", random_state, at_least=0, integer=True)
-    return int(np.random.default_rng(random_state).integers(2**31 - 1))
 
 
 def _cache(memory: Any) -> Memory | None:

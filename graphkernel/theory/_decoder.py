@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._checks import check_number
-from graphkernel.estimators._base import _seed
+from graphkernel.estimators._training import seed_of
 from graphkernel.theory._examples import Examples
 from graphkernel.theory._features import FixedKernel, ScoreNoise
 from graphkernel.theory._sample import check_sizes, read_sample, structure_of
@@ -85,4 +85,4 @@ class RandomizedDecoder(GaussianDecoder):
 
 def generator(random_state: Any) -> np.random.Generator:
     """From whatever the estimators accept as `random_state`."""
-    return np.random.default_rng(_seed(random_state))
+    return np.random.default_rng(seed_of(random_state))

@@ -1,0 +1,48 @@
+"""The settings that every estimator has: `C`, `tol`, `max_iter` and `random_state`."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from graphkernel._checks import check_number
+from graphkernel.learning.dual import Solution
+from graphkernel.learning.training import Training, consistent_C
+
+
+def check_training(model: Any) -> None:
+    if not (isinstance(model.C, str) and model.C == "schedule"):
+        check_number("C, unless it is 'schedule',", model.C, above=0)
+    check_number("tol", model.tol, at_least=0)
+    check_number("max_iter", model.max_iter, at_least=1, integer=True)
+
+
+def training_for(
+    model: Any, n_examples: int, seed: int, threads: int = 1, report: Callable[[float], None] | None = None
+) -> Training:
+    """The model's settings as the solvers take them."""
+    C = consistent_C(n_examples) if isinstance(model.C, str) else float(model.C)
+    return Training(C, model.tol, model.max_iter, np.random.default_rng(seed), threads, report)
+
+
+def warn_unless_converged(solution: Solution, training: Training, stacklevel: int) -> None:
+    if solution.gap > training.tol:
+        measure = "change of the objective" if np.isnan(solution.dual_objective) else "duality gap"
+        warnings.warn(
+            f"Training stopped after {solution.n_iter} of max_iter={training.max_iter} passes with a relative "
+            f"{measure} of {solution.gap:.3g}, above tol={training.tol:g}. Raise max_iter or tol, lower C or "
+            "standardise the features.",
+            ConvergenceWarning,
+            stacklevel=stacklevel,
+        )
+
+
+def seed_of(random_state: Any) -> int:
+    """One seed for the whole fit. None draws fresh entropy, and leaves numpy's global generator alone."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31 - 1))
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_number("random_state", random_state, at_least=0, integer=True)
+    return int(np.random.default_rng(random_state).integers(2**31 - 1))

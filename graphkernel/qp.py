@@ -1,0 +1,51 @@
+"""M3 training as the paper states it: one quadratic programme. For small problems, with the extra `qp`."""
+
+from typing import Any, TypeVar
+
+from sklearn.base import clone
+
+from graphkernel.estimators._base import Labeler
+from graphkernel.learning.compact_qp import solve_compact_qp
+from graphkernel.learning.costs import cost_matrix
+from graphkernel.learning.dual import Solution
+from graphkernel.learning.function import Observations
+from graphkernel.learning.hinges import M3
+from graphkernel.learning.structure import Structure
+from graphkernel.learning.training import Training
+
+__all__ = ["fit_qp"]
+
+Model = TypeVar("Model", bound=Labeler)
+
+
+def fit_qp(estimator: Model, X: Any, y: Any) -> Model:
+    """A fitted copy of `estimator`, trained by an interior-point solver in place of the dual one.
+
+    Each example's maximum over labellings is written as the paper's linear programme, which has
+    n_labels ** 2 constraints for each link of a chain or a tree. The limit is 300,000 constraints.
+
+    Parameters
+    ----------
+    estimator : SequenceLabeler or GraphLabeler
+        With `loss="m3"` and any kernel. The solver works to its own precision, whatever `tol` is.
+    X, y
+        As for `estimator.fit`.
+    """
+    if not isinstance(estimator, Labeler):
+        raise ValueError(
+            f"estimator must be a SequenceLabeler or a GraphLabeler, not {type(estimator).__name__}."
+        )
+    if estimator.loss != "m3":
+        raise ValueError(f"The compact QP exists for loss='m3' only, not for loss={estimator.loss!r}.")
+    model = clone(estimator)
+    model._train = _train_by_qp
+    model.fit(X, y)
+    del model._train  # What remains is an ordinary model, which saves and refits like any other.
+    return model
+
+
+def _train_by_qp(
+    loss: str, observations: Observations, structure: Structure, training: Training, label_costs: Any
+) -> Solution:
+    hinge = M3(cost_matrix(label_costs, structure.n_labels)[structure.truth])
+    return solve_compact_qp(observations, structure, hinge, training)

@@ -1,0 +1,94 @@
+"""Train a structure of your own, such as trees or matchings, with the solver that trains chains and graphs."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from graphkernel.estimators._training import check_training, seed_of, training_for, warn_unless_converged
+from graphkernel.learning.custom import CustomExamples, Structure
+from graphkernel.learning.dual import solve_hinge
+from graphkernel.learning.function import Observations
+
+__all__ = ["Structure", "StructuredSVM"]
+
+_METHODS = ("features", "loss", "argmax", "loss_augmented_argmax")
+
+
+class StructuredSVM(BaseEstimator):
+    """Learns the weights w with which `structure.argmax(x, w)` predicts well.
+
+    Training minimises |w|^2 / 2 + C * (sum of the M3 hinges), with the structure's loss in place of the
+    Hamming count. The other losses need more than a loss-augmented argmax, and are not offered.
+
+    Parameters
+    ----------
+    structure : Structure
+    C : float or "schedule", default 1
+    tol : float, default 0.01
+        The relative duality gap at which training stops.
+    max_iter : int, default 1000
+        The most passes over the examples.
+    random_state : int, generator or None, default 0
+
+    Attributes
+    ----------
+    coef_ : array of shape (n_features,)
+    objective_, dual_objective_ : float
+        The objective of this model, and a lower bound on the best possible (NaN if the structure is inexact).
+    n_iter_ : int
+    """
+
+    def __init__(
+        self,
+        structure: Structure,
+        C: float | str = 1.0,
+        tol: float = 0.01,
+        max_iter: int = 1000,
+        random_state: Any = 0,
+    ):
+        self.structure = structure
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
+        """Learn from inputs and their true outputs, which are whatever the structure takes."""
+        check_training(self)
+        if missing := [name for name in _METHODS if not callable(getattr(self.structure, name, None))]:
+            raise ValueError(f"structure lacks {', '.join(missing)}. See graphkernel.structures.Structure.")
+        inputs, outputs = _paired(X, y)
+        examples: Any = CustomExamples(self.structure, inputs, outputs)  # Both a structure and its hinge.
+        training = training_for(self, len(inputs), seed_of(self.random_state))
+        nothing = Observations.of(np.zeros((len(inputs), 1)))
+        solution = solve_hinge(nothing, examples, examples, **training._asdict())
+        warn_unless_converged(solution, training, stacklevel=3)
+        self.coef_ = solution.function.transitions
+        self.objective_ = float(solution.objective)
+        self.dual_objective_ = float(solution.dual_objective)
+        self.n_iter_ = solution.n_iter
+        return self
+
+    def predict(self, X: Iterable[Any]) -> list[Any]:
+        """The best output for each input."""
+        check_is_fitted(self)
+        return [self.structure.argmax(x, self.coef_) for x in X]
+
+    def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
+        """Minus the mean loss of the predictions, so that higher is better."""
+        inputs, outputs = _paired(X, y)
+        return -float(np.mean(list(map(self.structure.loss, outputs, self.predict(inputs)))))
+
+
+def _paired(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[Any], list[Any]]:
+    if not (isinstance(X, Iterable) and isinstance(y, Iterable)):
+        raise ValueError("X and y must be lists, of inputs and of their true outputs.")
+    inputs, outputs = list(X), list(y)
+    if not inputs or len(inputs) != len(outputs):
+        raise ValueError(
+            f"X and y must hold the same number of examples, and at least one, not {len(inputs)} and {len(outputs)}."
+        )
+    return inputs, outputs
