@@ -25,7 +25,7 @@ def plot_confusion(y_true: Any, y_pred: Any, *, ax: Axes | None = None) -> Axes:
         from matplotlib import pyplot  # Only now, since it chooses a window system.
 
         side = float(np.clip(2.5 + 0.16 * len(labels), 5, 20))
-        ax = pyplot.subplots(figsize=(side + 1, side), layout="constrained")[1]
+        ax = pyplot.subplots(figsize=(side + 1, side), layout="compressed")[1]
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     ax.figure.colorbar(image, ax=ax, shrink=0.7, label="Share of the true label's steps")
     ax.set(xlabel="Predicted label", ylabel="True label")

@@ -17,7 +17,13 @@ from graphkernel.cli.options import json_option, model_option
 def info(model_path: Path, as_json: bool) -> None:
     """Show a model's labels, kernel and training result, and the features that it expects."""
     model = SavedModel(model_path)
-    facts = {"file": str(model_path), "bytes": model_path.stat().st_size, **model.estimator.describe()}
+    facts = {
+        "file": str(model_path),
+        "bytes": model_path.stat().st_size,
+        "labels": model.estimator.classes_,
+        "features": model.n_features,
+        **model.estimator.describe(),
+    }
     transformers = [{"name": type(step).__name__, **step.get_params()} for step in model.transformers]
     if as_json:
         click.echo(json.dumps(_plain({**facts, "transformers": transformers}), indent=2))

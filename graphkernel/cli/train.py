@@ -106,6 +106,7 @@ def train(
     if kind.standardizes(files) if standardize is None else standardize:
         transformers.append(Standardizer())
     model = make_pipeline(*transformers, kind.new_estimator(**parameters, verbose=not is_quiet()))
+    report("Computing features")
     model.fit(dataset.data, dataset.target)
     model[-1].set_params(verbose=False)  # Whoever loads the model has not asked for progress.
     save(model, model_path)

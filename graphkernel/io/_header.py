@@ -31,7 +31,7 @@ class Positions(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnChoice:
-    """Which columns to read. Those for sequences and labels may be absent unless they are `required`."""
+    """Which columns to read. Any but the features may be absent, unless they are `required`."""
 
     sequence: str = "sequence"
     label: str = "label"
@@ -43,7 +43,7 @@ class ColumnChoice:
         place, names = f"{path}, line {header.line}", header.names
         keys = {column_key(name) for name in names}
         try:
-            find_columns(tuple(self.required), names)
+            find_columns(tuple(name for name in self.required if column_key(name) not in keys), names)
             sequence, label = (
                 find_columns((name,), names)[0] if column_key(name) in keys else None
                 for name in (self.sequence, self.label)
@@ -57,6 +57,8 @@ class ColumnChoice:
             raise ValueError(f"{place}: {self.label!r} cannot hold the labels and serve another purpose too.")
         if not names[0] and self.features is None:
             warnings.warn(f"{place}: the unnamed first column is skipped as row numbers.", stacklevel=2)
+        if sequence is None and self.sequence != ColumnChoice.sequence:
+            warnings.warn(f"{path} has no column {self.sequence!r}, so it is one sequence.", stacklevel=2)
         return Positions(sequence, label, features)
 
     def features_among(self, names: Sequence[str]) -> Sequence[str]:

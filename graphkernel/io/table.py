@@ -49,7 +49,7 @@ def read_table(
         label=label_column or "label",
         features=None if feature_columns is None else _as_names(feature_columns),
         ignored=ignored,
-        required=[name for name in (sequence_column, label_column) if name],
+        required=[name for name in (sequence_column, label_column, *ignored) if name],
     )
     return read_columns(path, choice, decimal)
 

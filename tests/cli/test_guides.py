@@ -11,7 +11,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.mark.parametrize(
     ("guide", "check", "highest_error"),
-    [("tables.md", "test.csv --model words.model", 0.5), ("speech.md", "test --model phones.model", 0.1)],
+    [("tables.md", "test.csv --model words.model", 0.4), ("speech.md", "test --model phones.model", 0.1)],
 )
 def test_a_guide_runs_from_start_to_end(run, guide, check, highest_error):
     for language, code in re.findall(r"```(\w*)\n(.*?)```", (DOCS / guide).read_text("utf-8"), re.DOTALL):

@@ -47,6 +47,12 @@ def test_the_model_carries_its_frame_step_and_predicts_the_same_in_python(run, m
     assert sorted(run("suggest sound --annotations notes --model m -n 2").stdout.split()[1:]) == ["b", "c"]
 
 
+def test_an_empty_recording_gets_an_empty_annotation(run, model):
+    soundfile.write("sound/empty.wav", np.zeros(0), 16000)
+    run("predict sound --model m --output grids")
+    assert read_annotation("grids/empty.TextGrid") == []
+
+
 def test_annotations_are_replaced_only_on_request(run, model):
     command = "predict sound --model m --format audacity --output notes"
     assert "--overwrite" in run(command, status=1).stderr

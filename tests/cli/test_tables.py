@@ -102,6 +102,7 @@ def test_estimator_options_reach_the_model_and_info_shows_it(run, walks):
     )
     assert load("m")[-1].get_params() == expected.get_params()
     facts = json.loads(run("info --model m --json").stdout)
+    assert (facts["labels"], facts["features"]) == (["@run", "NA"], 2)
     assert facts["bytes"] == Path("m").stat().st_size
     assert facts["transformers"][0]["label_column"] == "doing"
     assert "speed, noise" in run("info --model m").stdout
@@ -139,6 +140,13 @@ def test_svmhmm_and_npz_files(run):
     assert error(run, "narrow.dat") == error(run, "same.npz") == 0
 
 
+def test_a_table_without_the_models_sequence_column_gets_a_warning(run, walks):
+    run(TRAIN)
+    walks.rename(columns={"who": "person"}).to_csv("new.csv", index=False)
+    assert "has no column 'who', so it is one sequence" in run("predict new.csv --model m").stderr
+    assert table(run("predict new.csv --model m --sequence-column person")).sequence.nunique() == 6
+
+
 def test_a_column_of_times_gets_a_warning(run, walks):
     walks.assign(time=walks.index).to_csv("walks.csv", index=False)
     assert "Warning: The feature 'time' rises at every step" in run(TRAIN).stderr
@@ -150,6 +158,7 @@ def test_a_column_of_times_gets_a_warning(run, walks):
         ("train walks.csv --model n", "line 2, column 'day'"),
         ("train bare.csv --model n", "has no labels"),
         ("train bare.csv --model n --sequence-column who", "no column 'who'"),
+        ("train bare.csv --model n --ignore-column tiem", "no column 'tiem'"),
         ("train bare.csv --model absent/n", "does not exist"),
         ("train bare.csv --model bare.csv", "Will not write over"),
         (f"{TRAIN} --kernel cubic", "cubic"),

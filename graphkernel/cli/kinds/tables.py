@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -71,6 +71,8 @@ class Tables(DataKind):
         from graphkernel.io.merging import merge, without_labels
 
         choice = self._column_choice("sequence", "label", self.feature_columns or None)
+        if len(files) == 1:  # Among several files, a column to ignore may be in only some.
+            choice = replace(choice, required=[*choice.required, *choice.ignored])
         parts = read_files(files, choice, self.decimal, None)
         dataset = merge(
             [
