@@ -28,7 +28,7 @@ _ROUNDS_WORTH_OF_TABLES = 20
 class Labelling(NamedTuple):
     labels: np.ndarray  # (nodes,)
     scores: np.ndarray  # (examples,) The true score of `labels`, even where they may not be the best.
-    converged: np.ndarray  # (examples,) False where propagation ran out of rounds.
+    converged: np.ndarray  # (examples,) False where propagation stopped before its messages settled.
 
 
 class Marginals(NamedTuple):
@@ -106,7 +106,7 @@ class GraphPlan:
     def best(self, unary: np.ndarray, weights: np.ndarray, examples: ArrayLike | None = None) -> Labelling:
         """The best labelling of each graph. Where that is not exact, no change of one label improves it."""
         batch, weights = self._batch(unary, examples), self._flat(weights)
-        found = self._propagate_maxima(batch, weights, np.empty(batch.unary.shape))
+        found = self._propagate_maxima(batch, weights, self.schedule, np.empty(batch.unary.shape))
         if self._has_trees:
             found.scores[:] += junction_passes.best(self._trees, *batch, weights, found.labels)
         return found
@@ -117,7 +117,8 @@ class GraphPlan:
         """For each node and label, the score of the best labelling through them, or an estimate of it."""
         batch, weights = self._batch(unary, examples), self._flat(weights)
         behind = np.empty(batch.unary.shape)
-        scores = self._propagate_maxima(batch, weights, behind).scores
+        patient = self.schedule._replace(patience=self.schedule.max_rounds)  # Here the messages matter too.
+        scores = self._propagate_maxima(batch, weights, patient, behind).scores
         if self._has_trees:
             unused = np.empty(0)
             scores += junction_passes.marginals(self._trees, *batch, weights, False, unused, behind, unused)
@@ -189,13 +190,15 @@ class GraphPlan:
         marks = checked_marks(marks, batch.unary)
         return Counted(*junction_counts.best_by_count(self._trees, *batch, weights, marks, offset, scale))
 
-    def _propagate_maxima(self, batch: _Batch, weights: np.ndarray, behind: np.ndarray) -> Labelling:
+    def _propagate_maxima(
+        self, batch: _Batch, weights: np.ndarray, schedule: Schedule, behind: np.ndarray
+    ) -> Labelling:
         """The part of the best labellings that is left to propagation."""
         labels, n_examples = np.zeros(len(batch.unary), np.int32), len(batch.examples)
         if not self._has_loopy:
             return Labelling(labels, np.zeros(n_examples), np.ones(n_examples, bool))
         return Labelling(
-            labels, *loopy.best(self._loopy, *batch, self._tables(weights), self.schedule, labels, behind)
+            labels, *loopy.best(self._loopy, *batch, self._tables(weights), schedule, labels, behind)
         )
 
     def _tables(self, weights: np.ndarray) -> np.ndarray:
@@ -293,4 +296,4 @@ def _checked_schedule(schedule: Schedule) -> Schedule:
         raise ValueError(
             f"Propagation needs 0 <= damping < 1, tolerance >= 0 and max_rounds >= 1: {schedule}."
         )
-    return Schedule(float(schedule.damping), float(schedule.tolerance), int(schedule.max_rounds))
+    return Schedule(float(schedule.damping), float(schedule.tolerance), *map(int, schedule[2:]))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._compile import compiled
+from graphkernel._compile import compiled, compiled_leaf
 from graphkernel.inference._logspace import log_sum_exp, peak
 from graphkernel.inference.loopy_graph import LoopyGraphs
 
@@ -28,6 +28,7 @@ class Schedule(NamedTuple):
     damping: float = 0.5  # The share of the old message that is kept.
     tolerance: float = 1e-6
     max_rounds: int = 100
+    patience: int = 10  # Max-product also stops after so many rounds without a better labelling.
 
 
 class _Graph(NamedTuple):
@@ -39,6 +40,7 @@ class _Graph(NamedTuple):
     table: np.ndarray
     unary: np.ndarray  # With the self-loops added.
     incoming: np.ndarray  # For each arc, the message from its neighbour.
+    room: np.ndarray  # Four rows of K numbers, for any routine to overwrite.
 
 
 @compiled
@@ -63,16 +65,17 @@ def best(
     for i, example in enumerate(examples):
         graph = _load(graphs, example, unary[offsets[i] : offsets[i + 1]], tables)
         rows = graphs.row[graphs.first_node[example] : graphs.first_node[example + 1]]
+        candidate, best_round = np.empty(len(rows), np.int32), 0
         for n_rounds in range(schedule.max_rounds):
             change = _propagate(graph, tables, tables, np.bool_(False), schedule.damping if n_rounds else 0.0)
-            candidate = _decode(graph, tables)
+            _decode(graph, tables, candidate)
             score = _polish(graph, tables, candidate)
             if score > scores[i]:
-                scores[i] = score
+                scores[i], best_round = score, n_rounds
                 for node, row in enumerate(rows):
                     labels[offsets[i] + row] = candidate[node]
-            if change <= schedule.tolerance:
-                converged[i] = True
+            converged[i] = change <= schedule.tolerance
+            if converged[i] or n_rounds - best_round >= schedule.patience:
                 break
         for node, row in enumerate(rows):
             _fill_belief(graph, node, belief)
@@ -139,11 +142,12 @@ def _load(graphs: LoopyGraphs, example: int, unary: np.ndarray, tables: np.ndarr
         first_arc[node - first + 1] = graphs.first_arc[node + 1] - arcs.start
         for c in range(unary.shape[1]):
             own[node - first, c] = unary[graphs.row[node], c] + tables[graphs.loop_table[node], c, c]
-    incoming = np.zeros((arcs.stop - arcs.start, unary.shape[1]))
-    return _Graph(first_arc, graphs.neighbour[arcs], graphs.reverse[arcs], graphs.table[arcs], own, incoming)
+    incoming, room = np.zeros((arcs.stop - arcs.start, unary.shape[1])), np.empty((4, unary.shape[1]))
+    links = graphs.neighbour[arcs], graphs.reverse[arcs], graphs.table[arcs]
+    return _Graph(first_arc, *links, own, incoming, room)
 
 
-@compiled
+@compiled_leaf
 def _fill_belief(graph: _Graph, node: int, belief: np.ndarray) -> None:
     for c in range(len(belief)):
         belief[c] = graph.unary[node, c]
@@ -152,7 +156,7 @@ def _fill_belief(graph: _Graph, node: int, belief: np.ndarray) -> None:
             belief[c] += graph.incoming[arc, c]
 
 
-@compiled
+@compiled_leaf
 def _propagate(
     graph: _Graph, tables: np.ndarray, factors: np.ndarray, summing: np.bool_, damping: float
 ) -> float:
@@ -162,7 +166,7 @@ def _propagate(
     cavity[c] = belief[node, c] - message[neighbour -> node, c]
     """
     n_nodes, n_labels = graph.unary.shape
-    belief, cavity, message = np.empty(n_labels), np.empty(n_labels), np.empty(n_labels)
+    belief, cavity, message = graph.room[0], graph.room[1], graph.room[2]
     change = 0.0
     for turn in range(2 * n_nodes):
         inward = turn < n_nodes
@@ -177,7 +181,7 @@ def _propagate(
             for c in range(n_labels):
                 cavity[c] = belief[c] - graph.incoming[arc, c]
             if summing:
-                _sum_out(cavity, tables[table], factors[table], message)
+                _sum_out(cavity, tables[table], factors[table], message, graph.room[3])
             else:
                 message[:] = -np.inf
                 for c in range(n_labels):
@@ -191,8 +195,10 @@ def _propagate(
     return change
 
 
-@compiled
-def _sum_out(cavity: np.ndarray, table: np.ndarray, factors: np.ndarray, message: np.ndarray) -> None:
+@compiled_leaf
+def _sum_out(
+    cavity: np.ndarray, table: np.ndarray, factors: np.ndarray, message: np.ndarray, routes: np.ndarray
+) -> None:
     """The sum-product message up to a constant, as a rule with K exponentials rather than K ** 2."""
     highest, reliable = peak(cavity), True
     message[:] = 0.0
@@ -204,7 +210,6 @@ def _sum_out(cavity: np.ndarray, table: np.ndarray, factors: np.ndarray, message
         reliable &= message[d] > _SMALLEST_RELIABLE_SUM
         message[d] = np.log(message[d])
     if not reliable:
-        routes = np.empty(len(cavity))
         for d in range(len(message)):
             for c in range(len(cavity)):
                 routes[c] = cavity[c] + table[c, d]
@@ -236,14 +241,14 @@ def _count_links(
     return total
 
 
-@compiled
-def _decode(graph: _Graph, tables: np.ndarray) -> np.ndarray:
+@compiled_leaf
+def _decode(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> None:
     """Label the nodes in order, each given its earlier neighbours' labels and its later neighbours' messages.
 
     Taking each node's best belief alone could mix two tied labellings into a poor one.
     """
     n_nodes, n_labels = graph.unary.shape
-    labels, scores = np.empty(n_nodes, np.int32), np.empty(n_labels)
+    scores = graph.room[0]
     for node in range(n_nodes):
         _fill_belief(graph, node, scores)
         for arc in range(graph.first_arc[node], graph.first_arc[node + 1]):
@@ -252,14 +257,13 @@ def _decode(graph: _Graph, tables: np.ndarray) -> np.ndarray:
                 for c in range(n_labels):
                     scores[c] += tables[table, c, d] - graph.incoming[arc, c]
         labels[node] = np.argmax(scores)
-    return labels
 
 
-@compiled
+@compiled_leaf
 def _polish(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
     """Change one label at a time while that raises the score, which is returned. O(links * K) a sweep."""
     n_nodes, n_labels = graph.unary.shape
-    scores = np.empty(n_labels)
+    scores = graph.room[0]
     total = _score(graph, tables, labels)
     while True:
         for node in range(n_nodes):
@@ -278,7 +282,7 @@ def _polish(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
             return total
 
 
-@compiled
+@compiled_leaf
 def _score(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
     total = 0.0
     for node in range(len(labels)):

@@ -13,7 +13,7 @@ from graphkernel.inference.chain import max_marginals, transition_table
 from graphkernel.inference.graph import GraphPlan
 from graphkernel.inference.loopy import Schedule
 
-TIGHT = Schedule(tolerance=1e-13, max_rounds=1000)
+TIGHT = Schedule(tolerance=1e-13, max_rounds=1000, patience=1000)
 
 
 def edges_of(graph):
@@ -150,7 +150,7 @@ def test_damping_calms_messages_that_oscillate():
     graph, (unary, _) = nx.complete_graph(8), random_scores(8, 3)
     weights = 2.0 * np.roll(np.eye(3), 1, axis=1)[None]
     converged = [
-        plan_of(graph, 3, method="loopy", schedule=Schedule(damping, max_rounds=1000))
+        plan_of(graph, 3, method="loopy", schedule=Schedule(damping, max_rounds=1000, patience=1000))
         .marginals(0.1 * unary, weights)
         .converged[0]
         for damping in (0.0, 0.5)
