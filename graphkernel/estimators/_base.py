@@ -98,6 +98,9 @@ class Labeler(BaseEstimator):
         check_is_fitted(self)
         return {
             "kernel": repr(self.kernel_),
+            "graph_weight": self.graph_weight_,
+            "neighbor_agreement": self.neighbor_agreement_,
+            "agreement_by_chance": self._chance_agreement,
             "representation": self.representation_,
             "loss": self._trained_loss,
             "C": self.C_,
@@ -181,6 +184,10 @@ class Labeler(BaseEstimator):
         self.classes_ = classes
         self.n_features_in_ = int(pool.values.shape[1])
         self.kernel_ = problem.choice.kernel
+        self.graph_weight_ = problem.choice.graph_weight()
+        verdict = problem.choice.verdict
+        self.neighbor_agreement_ = verdict.agreement if verdict else np.nan
+        self._chance_agreement = verdict.chance if verdict else np.nan
         self.representation_ = problem.representation.name
         self.transition_scale_ = scale
         self.C_ = solution.C

@@ -34,7 +34,8 @@ class SequenceLabeler(Labeler):
     Parameters
     ----------
     kernel : {"auto", "linear", "poly", "rbf", "manifold"} or a kernel object, default "auto"
-        "auto" mixes RBF and graph kernels, and is RBF alone where nothing is unlabelled.
+        "auto" mixes RBF with as much of the graph kernels as the labels bear out. It is RBF alone where
+        next to nothing is unlabelled.
     loss : {"m3", "slack", "multiclass", "bound_hinge", "bound", "ramp", "log"}, default "m3"
         "bound" and "ramp" are not convex, and training finds a local optimum. "log" gives `predict_proba`.
     order : {1, 2}, default 1
@@ -65,6 +66,11 @@ class SequenceLabeler(Labeler):
         The weights of label pairs, (n_labels, n_labels), and with `order=2` those of triples.
     kernel_, transition_scale_, C_
         What was used, with names and "auto" resolved.
+    graph_weight_ : float
+        The share of `Manifold` in the kernel.
+    neighbor_agreement_ : float
+        How often a labelled step shares its label with the closest one, along the graphs, in another
+        sequence. NaN unless "auto" weighed the graphs.
     representation_ : {"features", "gram", "landmarks"}
         How the solver held the kernel. The objectives of "landmarks" are those of the approximate kernel.
     objective_, dual_objective_ : float

@@ -13,7 +13,7 @@ from graphkernel._threads import blocks
 _SAMPLE = 10_000  # Rows from which principal axes are estimated.
 _EIGH_UP_TO_WIDTH = 1024
 _BLOCK_ENTRIES = 1 << 20
-_CONTEXT_WEIGHT = 0.5  # A neighbouring step's weight in a window; it halves again with each step further out.
+_CONTEXT_WEIGHT = 0.7  # In a window, each step further from the middle counts this much less.
 _FARTHEST = 1e12  # Squared distances must stay finite in float32.
 
 

@@ -37,7 +37,7 @@ class Manifold(Kernel):
     shift : float, default 0.03
     diffusion_time : float, optional
         Weigh by exp(-diffusion_time * eigenvalue / 2) instead, which gives the diffusion kernel.
-    window : int or tuple of int, default (0, 1)
+    window : int or tuple of int, default (0, 2)
         How many steps of context on either side take part in distances. Each number gives a graph of its
         own, and the kernel is their mean.
     eigen_solver : {"auto", "dense", "chebyshev", "amg"}, default "auto"
@@ -51,7 +51,7 @@ class Manifold(Kernel):
         power: float = 3.0,
         shift: float = 0.03,
         diffusion_time: float | None = None,
-        window: int | tuple[int, ...] = (0, 1),
+        window: int | tuple[int, ...] = (0, 2),
         eigen_solver: str = "auto",
     ):
         self.n_neighbors = n_neighbors
@@ -63,6 +63,11 @@ class Manifold(Kernel):
         self.eigen_solver = eigen_solver
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        graphs = self._fit_graphs(pool, resources)
+        return [(1 / len(graphs), graph) for graph in graphs.values()]
+
+    def _fit_graphs(self, pool: Steps, resources: Resources) -> dict[int, Term]:
+        """The kernel of each window's graph."""
         radii = self._check_settings()
         if not pool.has_context():
             radii = [0]
@@ -76,16 +81,17 @@ class Manifold(Kernel):
         projection, points = project(pool.values, resources.seed)
         pool = replace(pool, values=np.array(points))
 
-        terms: list[tuple[float, Term]] = []
+        graphs: dict[int, Term] = {}
         for radius in radii:
             resources.announce(f"Graph over {len(pool):,} {'windows' if radius else 'steps'}")
             settings = (radius, self.n_neighbors, n_components, self.eigen_solver, resources.seed)
             geometry = learn(pool, *settings, resources.threads)
             layout = (geometry.vertices, geometry.cells, geometry.reach)
             neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, *layout)
-            term = ManifoldTerm(neighborhoods, geometry, self._spectral_weights(geometry.eigenvalues))
-            terms.append((1 / len(radii), term))
-        return terms
+            graphs[radius] = ManifoldTerm(
+                neighborhoods, geometry, self._spectral_weights(geometry.eigenvalues)
+            )
+        return graphs
 
     def _spectral_weights(self, eigenvalues: np.ndarray) -> np.ndarray:
         """The weight of each eigenvector, with the largest at 1."""

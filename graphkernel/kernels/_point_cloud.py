@@ -14,6 +14,7 @@ from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
 from graphkernel.kernels._standard import RBF, Linear, Polynomial
 
 _MAX_STEPS = 10_000
+_MAX_WIDTH = 256  # Wider steps find their neighbours along this many principal axes.
 
 
 class PointCloud(Kernel):
@@ -62,8 +63,7 @@ class PointCloud(Kernel):
         return [(1.0, _PointCloudTerm(base, support, gram, linalg.lu_factor(system.T, overwrite_a=True)))]
 
     def _laplacian(self, pool: Steps, resources: Resources) -> sparse.csr_array:
-        width = min(pool.values.shape[1], _MAX_STEPS)
-        points = Projection.fit(pool.values, width, resources.seed)(pool.values)
+        points = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)(pool.values)
         found = NeighborIndex(points, None).search(points, self.n_neighbors + 1, resources.threads)
         return normalized_laplacian(*found).matrix
 

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from graphkernel._sequences import Steps
+from graphkernel.geometry.laplacian import normalized_laplacian
+from graphkernel.geometry.neighbors import EXACT_UP_TO, Cells, NeighborIndex
+from graphkernel.geometry.points import Projection, distinct_rows, windows
+
+
+def cloud(n, width, hidden=6):
+    rng = np.random.default_rng(0)
+    return (rng.normal(size=(n, hidden)) @ rng.normal(size=(hidden, width))).astype(np.float32)
+
+
+@pytest.mark.parametrize("width", [1, 5, 80])
+def test_few_points_are_searched_exactly(width):
+    points = cloud(400, width)
+    assert Cells.fit(points, 0) is None
+    nearest, distances = NeighborIndex(points, None).search(points[:50], 7)
+    expected = cdist(points[:50], points, "sqeuclidean")
+    np.testing.assert_array_equal(nearest, np.argsort(expected, axis=1)[:, :7])
+    np.testing.assert_allclose(distances, np.sort(expected, axis=1)[:, :7], rtol=1e-4)
+
+
+@pytest.mark.parametrize("width", [10, 100])
+def test_many_points_are_searched_with_high_recall_whatever_the_threads(width):
+    points = cloud(EXACT_UP_TO + 1, width)
+    index = NeighborIndex(points, Cells.fit(points, 0))
+    nearest = index.search(points[:3000], 10)[0]
+    expected = np.argsort(cdist(points[:200], points), axis=1)[:, :10]
+    assert np.mean([np.isin(found, true) for found, true in zip(nearest, expected, strict=False)]) > 0.95
+    np.testing.assert_array_equal(index.search(points[:3000], 10, threads=2)[0], nearest)
+
+
+def test_a_search_for_more_neighbours_than_the_probed_cells_hold_is_completed():
+    points = cloud(EXACT_UP_TO + 1, 4)
+    nearest = NeighborIndex(points, Cells.fit(points, 0)).search(points[:2], 3000)[0]
+    assert set(nearest[0]) == set(np.argsort(cdist(points[:1], points)[0])[:3000])
+
+
+def test_the_laplacian_matches_its_dense_formula():
+    points = cloud(60, 3)
+    laplacian = normalized_laplacian(*NeighborIndex(points, None).search(points, 6))
+    distances = cdist(points, points, "sqeuclidean")
+    fifth = np.sort(distances, axis=1)[:, 5:6]
+    weights = np.exp(-4 * distances / fifth) * (distances <= fifth) * (1 - np.eye(60))
+    weights += weights.T
+    roots = np.sqrt(weights.sum(axis=1))
+    np.testing.assert_allclose(
+        laplacian.matrix.toarray(), np.eye(60) - weights / np.outer(roots, roots), atol=1e-5
+    )
+    np.testing.assert_allclose(laplacian.matrix @ laplacian.null_vector, 0, atol=1e-12)
+
+
+def test_windows_stop_at_the_ends_of_sequences():
+    steps = Steps(np.array([[1], [2], [3], [4]], np.float32), np.array([0, 3, 3, 4]))
+    context = windows(steps, 1)[1, 0]
+    expected = np.array([[0, 1, 2], [1, 2, 3], [2, 3, 0], [0, 4, 0]]) * [context, 1, context]
+    assert 0 < context < 1
+    np.testing.assert_allclose(windows(steps, 1), expected)
+    assert windows(steps, 5).shape == (4, 11)
+
+
+def test_identical_rows_share_a_vertex():
+    points = np.array([[1, 2], [0.0, 5], [1, 2], [2, 1], [-0.0, 5]], np.float32)
+    vertices, places = distinct_rows(points)
+    assert (vertices.tolist(), places.tolist()) == ([0, 1, 3], [0, 1, 0, 2, 1])
+
+
+@pytest.mark.parametrize("width", [40, 1500])
+def test_principal_axes_keep_the_distances_of_low_rank_data_despite_an_offset(width):
+    values = cloud(100, width).astype(float) + 1e7
+    projection = Projection.fit(values, 8, 0)
+    points = projection(values) * projection.scale
+    np.testing.assert_allclose(cdist(points, points), cdist(values, values), rtol=1e-3)

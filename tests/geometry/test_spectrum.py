@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from graphkernel.geometry.laplacian import normalized_laplacian
+from graphkernel.geometry.neighbors import NeighborIndex
+from graphkernel.geometry.spectrum import lowest_eigenpairs
+
+
+def laplacian_of(points):
+    points = points.astype(np.float32)
+    return normalized_laplacian(*NeighborIndex(points, None).search(points, 11))
+
+
+@pytest.mark.parametrize("solver", ["dense", "chebyshev", "amg"])
+@pytest.mark.parametrize(("dimension", "islands"), [(2, 1), (8, 1), (3, 4)])
+def test_solvers_agree_with_the_full_eigendecomposition(solver, dimension, islands):
+    points = np.random.default_rng(0).random((900, dimension)) + 10 * (np.arange(900) % islands)[:, None]
+    laplacian = laplacian_of(points)
+    state = np.random.get_state()[1].copy()
+    values, vectors = lowest_eigenpairs(laplacian, 12, solver, seed=0, tol=1e-3)
+    np.testing.assert_allclose(
+        values, np.linalg.eigvalsh(laplacian.matrix.toarray())[:12], rtol=1e-3, atol=1e-5
+    )
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(12), atol=1e-3)
+    np.testing.assert_allclose(laplacian.matrix @ vectors, vectors * values, atol=1e-3)
+    np.testing.assert_array_equal(np.random.get_state()[1], state)
+
+
+def test_the_spectrum_does_not_depend_on_the_threads():
+    laplacian = laplacian_of(np.random.default_rng(0).random((5000, 5)))
+    one, two = (lowest_eigenpairs(laplacian, 100, "chebyshev", 0, threads)[1] for threads in (1, 2))
+    np.testing.assert_array_equal(one, two)
+
+
+def test_the_dense_solver_refuses_a_large_graph():
+    with pytest.raises(ValueError, match=r"15,000 points.*chebyshev"):
+        lowest_eigenpairs(laplacian_of(np.arange(15_001)[:, None]), 5, "dense", 0)

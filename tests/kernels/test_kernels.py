@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from samples import flat, hide, sequences
+from scipy.linalg import expm
+from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
+
+from graphkernel import SequenceLabeler
+from graphkernel._sequences import stack
+from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial, _representation
+from graphkernel.kernels._base import Resources
+
+POOL = np.random.default_rng(0).normal(size=(70, 3))
+NEW = np.random.default_rng(1).normal(size=(20, 3)) / 2
+
+
+def matrices(kernel, pool=POOL, new=NEW):
+    """The kernel within the pool, as training sees it, and from new steps to the pool, as prediction does."""
+    within, across = 0, 0
+    for weight, term in kernel._fit(stack([pool]), Resources()):
+        embedded = term.embed(np.arange(len(pool)))
+        within = within + weight * term.gram(embedded, embedded)
+        across = across + weight * term.expansion(embedded, np.eye(len(pool)))(stack([new]), 1)
+    return within, across
+
+
+def assert_kernel(kernel, formula, atol=1e-9):
+    within, across = matrices(kernel)
+    np.testing.assert_allclose(within, formula(POOL, POOL), atol=atol)
+    np.testing.assert_allclose(across, formula(NEW, POOL), atol=atol)
+
+
+def weights_to_pool(points):
+    distances = cdist(points, POOL, "sqeuclidean")
+    last = np.sort(distances, axis=1)[:, 10:11]
+    return np.exp(-4 * distances / last) * (distances <= last)
+
+
+def dense_laplacian():
+    weights = weights_to_pool(POOL) - np.eye(len(POOL))
+    weights += weights.T
+    return np.eye(len(POOL)) - weights / np.sqrt(np.outer(weights.sum(axis=0), weights.sum(axis=0)))
+
+
+def extended(on_vertices):
+    """A kernel on the pool, scaled to a unit diagonal and averaged over each point's neighbours."""
+    unit = on_vertices / np.sqrt(np.outer(on_vertices.diagonal(), on_vertices.diagonal()))
+
+    def averaging(points):
+        return weights_to_pool(points) / weights_to_pool(points).sum(axis=1, keepdims=True)
+
+    return lambda left, right: averaging(left) @ unit @ averaging(right).T
+
+
+def test_base_kernels_match_scikit_learn():
+    assert_kernel(Linear(), lambda left, right: left @ right.T)
+    assert_kernel(RBF(gamma=0.3), lambda left, right: rbf_kernel(left, right, 0.3))
+    assert_kernel(RBF(), lambda left, right: rbf_kernel(left, right, 2 / np.median(pdist(POOL) ** 2)))
+    assert_kernel(Polynomial(2, 0.5, 3), lambda left, right: polynomial_kernel(left, right, 2, 0.5, 3))
+
+
+def test_weighted_sums():
+    kernel = np.float64(2) * (Linear() + RBF(gamma=1) * 3) + 0 * PointCloud()
+    assert_kernel(kernel, lambda left, right: 2 * left @ right.T + 6 * rbf_kernel(left, right, 1))
+    assert repr(kernel) == "2 * (Linear() + 3 * RBF(gamma=1)) + 0 * PointCloud()"
+    with pytest.raises(ValueError, match="weight"):
+        -1 * RBF()
+
+
+@pytest.mark.parametrize("power", [1, 2, 3])
+def test_manifold_is_a_power_of_the_regularised_laplacian(power):
+    expected = np.linalg.matrix_power(np.linalg.inv(dense_laplacian() + 0.1 * np.eye(70)), power)
+    assert_kernel(Manifold(n_components=70, power=power, shift=0.1, window=0), extended(expected), 1e-4)
+
+
+def test_manifold_is_the_diffusion_kernel():
+    kernel = Manifold(n_components=70, diffusion_time=5, window=0)
+    assert_kernel(kernel, extended(expm(-5 * dense_laplacian())), 1e-4)
+
+
+def test_manifold_keeps_the_lowest_eigenpairs():
+    values, vectors = np.linalg.eigh(dense_laplacian())
+    expected = vectors[:, :9] / (values[:9] + 0.03) ** 2 @ vectors[:, :9].T
+    assert_kernel(Manifold(n_components=9, power=2, window=0), extended(expected), 1e-4)
+
+
+def test_manifold_fades_out_far_from_the_pool():
+    np.testing.assert_allclose(matrices(Manifold(), new=NEW + 100)[1], 0, atol=1e-12)
+
+
+def test_point_cloud_is_the_deformed_base_kernel():
+    penalty = 10 * np.linalg.matrix_power(dense_laplacian(), 2)
+    middle = np.linalg.solve(np.eye(70) + penalty @ rbf_kernel(POOL, POOL, 0.3), penalty)
+
+    def formula(left, right):
+        return rbf_kernel(left, right, 0.3) - rbf_kernel(left, POOL, 0.3) @ middle @ rbf_kernel(
+            POOL, right, 0.3
+        )
+
+    assert_kernel(PointCloud(RBF(0.3), gamma=10, power=2), formula, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "kernel", [Manifold(), Manifold(3, diffusion_time=9), PointCloud(), Manifold() + RBF()]
+)
+@given(arrays(float, st.tuples(st.integers(1, 30), st.integers(1, 3)), elements=st.integers(-3, 3)))
+def test_graph_kernels_are_positive_semi_definite_and_predict_as_they_train(kernel, pool):
+    within, across = matrices(kernel, pool, pool)
+    size = np.abs(within).max()
+    assert np.linalg.eigvalsh(within).min() >= -1e-6 * size
+    np.testing.assert_allclose(within, within.T, atol=1e-6 * size)
+    np.testing.assert_allclose(across, within, atol=1e-4 * size)
+
+
+@pytest.mark.parametrize("kernel", [RBF(), Polynomial() + Linear(), RBF() + Manifold()], ids=repr)
+def test_landmarks_come_close_to_the_exact_kernel(kernel, monkeypatch):
+    X, y = sequences(60, n_features=3)
+    exact = SequenceLabeler(kernel, tol=1e-3, C=0.1).fit(X, hide(y, 40))
+    monkeypatch.setattr(_representation, "GRAM_UP_TO", 100)
+    approximate = SequenceLabeler(kernel, tol=1e-3, C=0.1).fit(X, hide(y, 40))
+    assert (exact.representation_, approximate.representation_) == ("gram", "landmarks")
+    assert approximate.objective_ == pytest.approx(exact.objective_, rel=3e-3)
+    np.testing.assert_allclose(flat(approximate.margins(X)), flat(exact.margins(X)), rtol=0.05, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (RBF(gamma=0), "gamma"),
+        (Polynomial(degree=1.5), "degree"),
+        (Polynomial(coef0=-1), "coef0"),
+        (Polynomial(degree=300, gamma=10), "Rescale"),
+        (Manifold(n_neighbors=0), "n_neighbors"),
+        (Manifold(window=()), "window"),
+        (Manifold(eigen_solver="qr"), "eigen_solver"),
+        (PointCloud(Manifold()), "base"),
+        (0 * RBF(), "weight 0"),
+    ],
+)
+def test_bad_settings_are_named(kernel, message):
+    with pytest.raises(ValueError, match=message):
+        SequenceLabeler(kernel).fit(*sequences(5))

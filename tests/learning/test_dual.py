@@ -1,0 +1,110 @@
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+from samples import flat, sequences
+from scipy import sparse
+
+from graphkernel import SequenceLabeler
+from graphkernel.datasets import load_ocr
+from graphkernel.learning.chains import Chains
+from graphkernel.learning.dual import solve_hinge
+from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.hinges import M3, hamming_costs
+from graphkernel.learning.line_search import TERM, TRANSITION, Scratch, add, evaluate, squared_length
+
+
+class NoChains:
+    """Chains in disguise, which the solver must treat as any other structure."""
+
+    def __init__(self, chains):
+        self._chains = chains
+
+    def __getattr__(self, name):
+        return getattr(self._chains, name)
+
+
+def observations(form, rows):
+    if form == "gram":
+        return Observations.of(rows @ rows.T, is_gram=True)
+    return Observations.of(sparse.csr_array(rows) if form == "sparse" else rows)
+
+
+def solve(seen, structure, tol=1e-4, max_iter=5000):
+    hinge = M3(hamming_costs(structure.truth, structure.n_labels))
+    return solve_hinge(
+        seen, structure, hinge, C=0.5, tol=tol, max_iter=max_iter, rng=np.random.default_rng(0)
+    )
+
+
+def enumerated_objective(f, rows, chains, scales):
+    weights = f.weights @ rows if f.gram_scores.size else f.weights
+    tables, unary = chains.unpack(f.transitions), rows @ weights.T
+
+    def score(start, labels):
+        runs = [(table, labels[t : t + table.ndim]) for table in tables for t in range(len(labels))]
+        transitions = sum(table[run] for table, run in runs if len(run) == table.ndim)
+        return sum(unary[start + t, label] for t, label in enumerate(labels)) + transitions
+
+    norm = (weights**2).sum() + sum(
+        (table**2).sum() / scale for table, scale in zip(tables, scales, strict=True)
+    )
+    loss = 0
+    for start, stop in pairwise(chains.offsets):
+        truth = tuple(chains.truth[start:stop])
+        rivals = product(range(3), repeat=stop - start)
+        loss += max(np.not_equal(truth, rival).sum() + score(start, rival) for rival in rivals) - score(
+            start, truth
+        )
+    return norm / 2 + 0.5 * loss
+
+
+@pytest.mark.parametrize("scales", [(0.7,), (0.3, 2.0)])
+@pytest.mark.parametrize("form", ["dense", "sparse", "gram"])
+def test_the_objective_is_that_of_the_returned_function(form, scales):
+    X, y = sequences(4, 5, noise=1.5)
+    rows, chains = flat(X), Chains(np.array([0, 1, 3, 8, 12, 15, 20]), flat(y).astype(np.int32), 3, scales)
+    solution = solve(observations(form, rows), chains)
+    expected = enumerated_objective(solution.function, rows, chains, scales)
+    assert solution.objective == pytest.approx(expected, rel=1e-5)
+    assert solution.objective * (1 - 1e-4) <= solution.dual_objective <= solution.objective
+
+
+@pytest.mark.parametrize("scales", [(1.0,), (0.3, 1.0)])
+def test_flows_and_mixtures_bracket_one_optimum_on_chains_of_several_windows(scales):
+    X, y = sequences(2, 75, noise=1.5)
+    seen, chains = (
+        Observations.of(flat(X)),
+        Chains(np.array([0, 75, 150]), flat(y).astype(np.int32), 3, scales),
+    )
+    flow, mixture = solve(seen, chains, 1e-3), solve(seen, NoChains(chains), 1e-2)
+    assert flow.gap <= 1e-3
+    assert mixture.gap <= 1e-2
+    assert max(flow.dual_objective, mixture.dual_objective) < min(flow.objective, mixture.objective)
+    early = solve(seen, chains, max_iter=2)
+    assert 0 < early.dual_objective < flow.dual_objective
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse", "gram"])
+def test_sparse_sums_of_parts_match_explicit_vectors(form):
+    rows = np.random.default_rng(0).integers(-2, 3, (5, 4)).astype(float)
+    f = Function.zero(observations(form, rows), 2, np.array([3.0, 0.5]))
+    parts = [(0, 1, 2.0), (3, 1, -1.0), (0, 0, 1.0), (0, 1, 0.5), (TRANSITION, 1, 1.0), (TRANSITION, 1, 2.0)]
+    terms, scratch = np.array(parts, TERM), Scratch.for_function(f)
+    expected = ((2.5 * rows[0] - rows[3]) ** 2).sum() + (rows[0] ** 2).sum() + 0.5 * 3**2
+    assert [squared_length(f, terms, scratch) for _ in range(2)] == pytest.approx([expected] * 2)
+    add(f, terms, 2.0)
+    assert (evaluate(f, terms), f.squared_norm()) == pytest.approx((2 * expected, 4 * expected))
+
+
+# The bounds are those of pystruct 0.3.2 (ChainCRF, FrankWolfeSSVM) on the same problems.
+@pytest.mark.parametrize(
+    ("folds", "C", "dual", "primal"),
+    [(0, 0.01, 33.72, 34.02), (0, 0.1, 188.03, 189.93), (range(1, 10), 0.1, 1701.55, 1745.9)],
+)
+def test_the_optimum_lies_where_an_independent_solver_puts_it(folds, C, dual, primal):
+    X, y = load_ocr(folds=folds, return_X_y=True)
+    X = [np.column_stack([word, np.ones(len(word))]) for word in X]
+    model = SequenceLabeler("linear", C=C, transition_scale=1, tol=0.002).fit(X, y)
+    assert dual <= model.dual_objective_ <= primal
+    assert model.dual_objective_ <= model.objective_ <= model.dual_objective_ / (1 - 0.002)

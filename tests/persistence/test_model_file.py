@@ -1,0 +1,109 @@
+import hashlib
+import io
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import flat, hide, sequences
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from graphkernel import SequenceLabeler, load, save
+from graphkernel.features import Standardizer
+from graphkernel.geometry import neighbors
+from graphkernel.kernels import RBF, Manifold, PointCloud
+from graphkernel.persistence._file import _DIGEST_AT, _HEADER_SIZE, _MAGIC, FORMAT_VERSION
+
+X, Y = sequences()
+
+
+@pytest.fixture
+def path(tmp_path):
+    save(SequenceLabeler("linear").fit(X, Y), tmp_path / "model.gk")
+    return tmp_path / "model.gk"
+
+
+@pytest.mark.parametrize("kernel", ["auto", "linear", "poly", "manifold", PointCloud() + 2 * RBF()], ids=str)
+@pytest.mark.parametrize(
+    "names", [["a", "b", "é"], [-1, 3, 2**70], [True, False, True], ["a", 1, 2.5]], ids=str
+)
+def test_a_loaded_model_is_the_saved_one(kernel, names, path):
+    y = hide([[names[label] for label in labels] for labels in Y])
+    model = SequenceLabeler(kernel, order=2, transition_scale=(0.2, 1), C=np.float32(0.5)).fit(X, y)
+    save(model, path)
+    loaded = load(path)
+    np.testing.assert_array_equal(flat(loaded.margins(X)), flat(model.margins(X)))
+    np.testing.assert_array_equal(flat(loaded.predict(X)), flat(model.predict(X)), strict=True)
+    np.testing.assert_equal(loaded.describe(), model.describe())
+    assert vars(loaded).keys() == vars(model).keys()
+    assert loaded.fit(X, y).objective_ == model.objective_
+
+
+def test_a_pipeline_with_an_approximate_index(path, monkeypatch):
+    monkeypatch.setattr(neighbors, "EXACT_UP_TO", 100)
+    data, y = sequences(200, n_features=50)
+    model = make_pipeline(Standardizer(), SequenceLabeler(Manifold(), memory=path.parent)).fit(data, hide(y))
+    save(model, path)
+    loaded = load(path)
+    np.testing.assert_array_equal(flat(loaded.predict(data)), flat(model.predict(data)))
+    np.testing.assert_array_equal(flat(loaded[-1].margins(data)), flat(model[-1].margins(data)))
+    assert loaded[-1].memory is None
+
+
+def test_only_fitted_models_of_our_own_are_saved(path):
+    before = path.read_bytes()
+    with pytest.raises(NotFittedError):
+        save(SequenceLabeler(), path)
+    with pytest.raises(ValueError, match="not str"):
+        save("model.gk", path)
+    with pytest.raises(ValueError, match="Cannot save a FunctionTransformer"):
+        save(make_pipeline(FunctionTransformer(), SequenceLabeler()).fit(X, Y), path)
+    assert path.read_bytes() == before
+
+
+def test_every_cut_and_every_altered_byte_is_noticed(path):
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            with pytest.raises(ValueError, match=r"model\.gk (is not a|is damaged|has model format)"):
+                load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(path):
+    whole = path.read_bytes()
+    path.write_bytes(_MAGIC + (FORMAT_VERSION + 1).to_bytes(4, "little") + whole[_DIGEST_AT:])
+    with pytest.raises(ValueError, match=r"newer.*Upgrade"):
+        load(path)
+
+
+@pytest.mark.parametrize("manifest", [{"object": ["Popen", {"args": "true"}]}, {"array": 0}, {"code": 1}, 5])
+def test_a_file_with_a_valid_checksum_cannot_bring_other_classes_or_pickles(path, manifest):
+    body = io.BytesIO()
+    with zipfile.ZipFile(body, "w") as archive:
+        archive.writestr("model.json", json.dumps(manifest))
+        with archive.open("0.npy", "w") as member:
+            np.save(member, np.array([SequenceLabeler().fit(X, Y)]), allow_pickle=True)
+    header = path.read_bytes()[:_DIGEST_AT] + hashlib.sha256(body.getvalue()).digest()
+    assert len(header) == _HEADER_SIZE
+    path.write_bytes(header + body.getvalue())
+    with pytest.raises(ValueError, match="does not hold a valid"):
+        load(path)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")], ids=repr)
+@pytest.mark.parametrize("where", [(np.lib.format, "write_array"), (os, "fsync")], ids=["writing", "syncing"])
+def test_a_failed_write_leaves_the_earlier_file_intact(path, monkeypatch, failure, where):
+    def fail(*args, **kwargs):
+        raise failure
+
+    before = path.read_bytes()
+    monkeypatch.setattr(*where, fail)
+    with pytest.raises(type(failure)):
+        save(SequenceLabeler().fit(X, Y), path)
+    assert path.read_bytes() == before
+    assert list(Path(path.parent).iterdir()) == [path]

@@ -1,0 +1,21 @@
+"""Small seeded data sets that many tests share."""
+
+import numpy as np
+
+
+def sequences(n=30, length=8, n_labels=3, n_features=4, noise=0.5, seed=0):
+    """Chains of sticky labels, whose steps scatter about one mean for each label."""
+    rng = np.random.default_rng(seed)
+    means = 2 * np.eye(n_labels, n_features)
+    changes = rng.integers(n_labels, size=(n, length)) * (rng.random((n, length)) < 0.4)
+    y = list((np.arange(n)[:, None] + changes.cumsum(axis=1)) % n_labels)
+    return [means[labels] + noise * rng.normal(size=(length, n_features)) for labels in y], y
+
+
+def hide(y, kept=6):
+    """`y` with all but the first sequences unlabelled."""
+    return [labels if index < kept else None for index, labels in enumerate(y)]
+
+
+def flat(pieces):
+    return np.concatenate(list(pieces))
