@@ -2,6 +2,7 @@
 
 Every function takes `y_true` and `y_pred`, each with a list of labels for each sequence, and counts only the
 steps whose true label is known. Errors are fractions. `sklearn.metrics.make_scorer` accepts them.
+All but `segment_error` also take a dict from node to label for each graph.
 """
 
 from collections import Counter
@@ -55,6 +56,9 @@ def segment_error(y_true: Any, y_pred: Any) -> float:
     A segment is a run of one label, so timing does not count: in speech this is the phone error rate.
     It can exceed 1. Stretches on either side of unknown steps are compared separately.
     """
+    y_true = list(y_true)
+    if any(isinstance(labels, Mapping) for labels in y_true):
+        raise ValueError("The nodes of a graph have no order, and so no segments. Use label_error.")
     codes: dict[Any, int] = {}
 
     def segments(labels: Iterable[Any]) -> list[int]:
@@ -115,6 +119,8 @@ def _known_runs(y_true: Any, y_pred: Any) -> Iterator[list[_Run]]:
     for index, (truth, prediction) in enumerate(zip(y_true, y_pred, strict=True)):
         if not isinstance(truth, Sized) and is_unknown(truth):
             continue
+        if isinstance(truth, Mapping) and isinstance(prediction, Mapping):
+            truth, prediction = list(truth.values()), _at_nodes(prediction, truth, index)
         truth, prediction = _as_list(truth, "y_true", index), _as_list(prediction, "y_pred", index)
         if len(truth) != len(prediction):
             raise ValueError(
@@ -126,6 +132,13 @@ def _known_runs(y_true: Any, y_pred: Any) -> Iterator[list[_Run]]:
             yield runs
     if not any_known:
         raise ValueError("y_true has no known label to score against.")
+
+
+def _at_nodes(prediction: Mapping[Any, Any], nodes: Iterable[Any], index: int) -> list[Any]:
+    try:
+        return [prediction[node] for node in nodes]
+    except KeyError as missing:
+        raise ValueError(f"y_pred[{index}] has no label for the node {missing}.") from None
 
 
 def _as_list(labels: Any, name: str, index: int) -> list[Any]:

@@ -25,4 +25,4 @@ __all__ = ["main"]
 )
 @click.version_option(__version__, prog_name="graphkernel")
 def main() -> None:
-    """Label tables and recordings from a few labelled examples and many unlabelled ones."""
+    """Label tables, recordings and graphs from a few labelled examples and many unlabelled ones."""

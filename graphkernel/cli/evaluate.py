@@ -9,7 +9,6 @@ import click
 from graphkernel._files import replacing
 from graphkernel.cli import kinds
 from graphkernel.cli.messages import counted, quiet_option, report
-from graphkernel.cli.model import SavedModel
 from graphkernel.cli.options import data_argument, json_option, model_option
 from graphkernel.cli.output import check_destination
 
@@ -39,14 +38,14 @@ def evaluate(
         if plot.suffix.lower() not in _PLOT_SUFFIXES:
             raise click.UsageError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}.")
         check_destination(plot, [*files, model_path])
-    model = SavedModel(model_path)
+    model = kind.load_model(model_path)
     dataset = kind.read_for_model(files, model, with_labels=True)
     kind.report_labels(dataset)
     labelled = [labels is not None for labels in dataset.target]
     truth = model.own_labels(dataset.target[labelled])
     predictions = model.whole.predict(dataset.data[labelled])
     scores = _scores(truth, predictions)
-    click.echo(json.dumps(scores, indent=2) if as_json else _as_text(scores))
+    click.echo(json.dumps(scores, indent=2) if as_json else _as_text(scores, kind.example_noun))
     if plot is not None:
         _save_confusion_plot(truth, predictions, plot)
 
@@ -55,25 +54,27 @@ def _scores(truth: Any, predictions: Any) -> dict[str, Any]:
     from graphkernel import metrics
 
     classes = metrics.precision_recall(truth, predictions)
+    has_order = not isinstance(truth[0], dict)
     return {
         "error": metrics.label_error(truth, predictions),
         "sequence_error": metrics.sequence_error(truth, predictions),
-        "segment_error": metrics.segment_error(truth, predictions),
+        "segment_error": metrics.segment_error(truth, predictions) if has_order else None,
         "steps": sum(scores.support for scores in classes.values()),
         "sequences": len(truth),
         "classes": {str(label): scores._asdict() for label, scores in classes.items()},
     }
 
 
-def _as_text(scores: dict[str, Any]) -> str:
+def _as_text(scores: dict[str, Any], example: str) -> str:
+    step = "node" if example == "graph" else "step"
     width = max(map(len, ["Label", *scores["classes"]]))
     lines = [
-        f"Label error     {scores['error']:7.2%}  of {counted(scores['steps'], 'step')}",
-        f"Sequence error  {scores['sequence_error']:7.2%}  of {counted(scores['sequences'], 'sequence')}",
-        f"Segment error   {scores['segment_error']:7.2%}  edits for each true segment",
-        "",
-        f"{'Label':{width}}  Precision   Recall      Steps",
+        f"Label error     {scores['error']:7.2%}  of {counted(scores['steps'], step)}",
+        f"{example.title() + ' error':16}{scores['sequence_error']:7.2%}  of {counted(scores['sequences'], example)}",
     ]
+    if scores["segment_error"] is not None:
+        lines.append(f"Segment error   {scores['segment_error']:7.2%}  edits for each true segment")
+    lines += ["", f"{'Label':{width}}  Precision   Recall      {step.title()}s"]
     for label, own in scores["classes"].items():
         lines.append(f"{label:{width}}  {own['precision']:9.1%}  {own['recall']:7.1%}  {own['support']:9,}")
     return "\n".join(lines)

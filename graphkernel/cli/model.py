@@ -23,6 +23,12 @@ class SavedModel:
         return self.transformers[0] if self.transformers else self.estimator
 
     @property
+    def example_noun(self) -> str:
+        from graphkernel import GraphLabeler
+
+        return "graph" if isinstance(self.estimator, GraphLabeler) else "sequence"
+
+    @property
     def n_features(self) -> int:
         """The width of the steps that the estimator takes."""
         return int(self.estimator.n_features_in_)
@@ -42,12 +48,19 @@ class SavedModel:
         from graphkernel.features.columns import name_some
 
         classes = self.estimator.classes_.tolist()
-        seen = {label for labels in target if labels is not None for label in labels} - {None}
+        listed = (labels.values() if isinstance(labels, dict) else labels for labels in target)
+        seen = {label for labels in listed if labels is not None for label in labels} - {None}
         spellings = {str(label): label for label in classes}
         own = {label: _as_class(label, spellings) for label in seen}
         if unseen := sorted(map(str, set(own.values()) - set(classes))):
             warnings.warn(f"The model was never trained on the labels {name_some(unseen)}.", stacklevel=2)
-        return [None if labels is None else [own.get(label) for label in labels] for labels in target]
+        return [None if labels is None else _translated(labels, own) for labels in target]
+
+
+def _translated(labels: Any, own: dict[Any, Any]) -> Any:
+    if isinstance(labels, dict):
+        return {node: own[label] for node, label in labels.items()}
+    return [own.get(label) for label in labels]
 
 
 def _as_class(label: Any, classes: Mapping[str, Any]) -> Any:

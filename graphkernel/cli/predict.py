@@ -7,7 +7,6 @@ import click
 
 from graphkernel.cli import kinds
 from graphkernel.cli.messages import counted, quiet_option, report
-from graphkernel.cli.model import SavedModel
 from graphkernel.cli.options import data_argument, model_option
 
 
@@ -31,15 +30,15 @@ def predict(
 ) -> None:
     """Label every step of DATA.
 
-    The CSV has a row for each row of a table or frame of a recording. Recordings can instead get timed
-    segments, as Praat TextGrids or Audacity label tracks.
+    The CSV has a row for each row of a table, frame of a recording or node of a graph. Recordings can
+    instead get timed segments, as Praat TextGrids or Audacity label tracks.
     """
     output = None if output == Path("-") else output
     kind, files = kinds.identify(data, options)
-    model = SavedModel(model_path)
+    model = kind.load_model(model_path)
     dataset = kind.read_for_model(files, model, with_labels=keep_known)
     kind.check_output(output, dataset, [*files, model_path])
-    report(f"Labelling {counted(len(dataset.data), 'sequence')}")
+    report(f"Labelling {counted(len(dataset.data), kind.example_noun)}")
     known = model.own_labels(dataset.target) if keep_known else None
     kind.write_predictions(dataset, model.whole.predict(dataset.data, known=known), output)
     if output is not None:

@@ -8,7 +8,6 @@ import click
 from graphkernel.cli import kinds
 from graphkernel.cli.kinds.base import DataKind
 from graphkernel.cli.messages import counted, quiet_option, report
-from graphkernel.cli.model import SavedModel
 from graphkernel.cli.options import data_argument, model_option
 from graphkernel.cli.output import write_csv
 
@@ -27,15 +26,22 @@ from graphkernel.cli.output import write_csv
 def suggest(data: tuple[Path, ...], model_path: Path, count: int, steps: int | None, **options: Any) -> None:
     """List, as CSV, the sequences of DATA whose labels would help most, best first.
 
-    Give the labelled data too, so that what it already covers is not suggested again.
+    Give the labelled data too, so that what it already covers is not suggested again. For graphs, it
+    lists single nodes.
     """
     from graphkernel import model_selection
 
     kind, files = kinds.identify(data, options)
-    model = SavedModel(model_path)
+    model = kind.load_model(model_path)
     dataset = kind.read_for_model(files, model, with_labels=True)
-    report(f"Comparing {counted(len(dataset.data), 'sequence')}")
-    if steps is None:
+    report(f"Comparing {counted(len(dataset.data), kind.example_noun)}")
+    if kind.example_noun == "graph":
+        if steps is not None:
+            raise click.UsageError("--steps does not apply to graphs.")
+        header = ["sequence", "node"]
+        nodes = model_selection.suggest(model.whole, dataset.data, dataset.target, count=count)
+        rows = [[dataset.names[index], node] for index, node in nodes]
+    elif steps is None:
         header = ["sequence"]
         chosen = model_selection.suggest(model.whole, dataset.data, dataset.target, count=count)
         rows = [[dataset.names[index]] for index in chosen]

@@ -76,7 +76,7 @@ _estimator_options = with_options(
 @click.option(
     "--standardize/--no-standardize",
     default=None,
-    help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data and SVM-hmm]",
+    help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data, SVM-hmm and LINQS]",
 )
 @_estimator_options
 @quiet_option
@@ -87,24 +87,23 @@ def train(
     standardize: bool | None,
     **options: Any,
 ) -> None:
-    """Learn a model from DATA: tables, recordings, or folders of either.
+    """Learn a model from DATA: tables, recordings, graphs, or folders of one kind.
 
     A table has a row a step, with the columns `sequence` and `label` and numeric features. An empty label
     is unknown. A recording is labelled by an annotation of the same stem, or else is unlabelled.
+    A graph is a GraphML file, or a LINQS pair of .content and .cites.
     """
     from sklearn.pipeline import make_pipeline
 
     from graphkernel import save
-    from graphkernel.features import Standardizer
-    from graphkernel.io.folders import find_files
 
     parameters = {name: value for name in _ESTIMATOR_OPTIONS if (value := options.pop(name)) is not None}
     kind, files = kinds.identify([*data, *unlabeled], options)
     check_destination(model_path, files)
-    dataset, transformers = kind.read_for_training(files, set(files) - set(find_files(data, kind.suffixes)))
+    dataset, transformers = kind.read_for_training(files, set(files) - set(kind.find(data)))
     kind.report_labels(dataset)
     if kind.standardizes(files) if standardize is None else standardize:
-        transformers.append(Standardizer())
+        transformers.append(kind.new_standardizer())
     model = make_pipeline(*transformers, kind.new_estimator(**parameters, verbose=not is_quiet()))
     report("Computing features")
     model.fit(dataset.data, dataset.target)

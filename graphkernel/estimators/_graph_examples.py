@@ -34,6 +34,9 @@ class Examples(NamedTuple):
         offsets = offsets_of(np.unique(components, return_counts=True)[1])
         return cls(rows, offsets, inner, edges[known_ends == 1], step_of_node)
 
+    def mean_degree(self) -> float:
+        return (2 * len(self.inner_edges) + len(self.border_edges)) / len(self.rows)
+
     def are_scattered(self) -> bool:
         """Whether most edges at labelled nodes lead to unlabelled ones, and so teach nothing as they stand."""
         return len(self.border_edges) > len(self.inner_edges)

@@ -8,12 +8,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._checks import check_choice, check_number
+from graphkernel._graphs import Network, check_graphs
 from graphkernel._sequences import Steps
 from graphkernel._threads import limit_blas, thread_count
 from graphkernel.estimators._base import Labeler, Problem, Trained, only_with_log_loss
 from graphkernel.estimators._graph_examples import Examples
 from graphkernel.estimators._graph_kernel import add_surroundings
-from graphkernel.estimators._graphs import Network, check_graphs
 from graphkernel.estimators._kernel_choice import Choice
 from graphkernel.estimators._labels import encode_labels, encode_pins, leads
 from graphkernel.inference.graph import METHODS, GraphPlan
@@ -22,7 +22,9 @@ from graphkernel.kernels._base import Resources
 from graphkernel.learning.graphs import Graphs, number_transitions
 
 _MAX_TRANSITIONS = 4_000_000
-_AUTO_SCALE = 0.1
+# Relative to the kernel's size, and divided by the labelled nodes' mean degree. Weights learnt against fixed
+# neighbours must be weaker: at prediction the neighbours are free, and would all follow one another.
+_AUTO_SCALE, _AUTO_SCALE_WHEN_IMPUTING = 0.2, 0.03
 
 
 class GraphLabeler(Labeler):
@@ -56,6 +58,8 @@ class GraphLabeler(Labeler):
     objective_, dual_objective_ : float
         The objective of this model, and a lower bound on the best possible. The bound is NaN after
         imputation, approximate inference or a non-convex loss.
+    feature_names_in_ : array of str
+        Set only if the graphs had the graph attribute "feature_names". Later ones must then agree.
     kernel_, transition_scale_, C_, representation_, n_iter_, n_features_in_
         As for `SequenceLabeler`.
     """
@@ -118,6 +122,8 @@ class GraphLabeler(Labeler):
         self.transitions_ = graphs.unpack(solution.function.transitions)[: len(network.edge_labels)]
         self._directed = network.directed
         self._imputed = examples.are_scattered()
+        if network.feature_names:
+            self.feature_names_in_ = np.array(network.feature_names, object)
         return self
 
     def predict(self, X: Any, known: Any = None) -> np.ndarray:
@@ -185,11 +191,12 @@ class GraphLabeler(Labeler):
     def _scale(self, problem: Problem, examples: Examples) -> float:
         if not isinstance(self.transition_scale, str):
             return float(self.transition_scale)
-        return _AUTO_SCALE * problem.kernel_size
+        scale = _AUTO_SCALE_WHEN_IMPUTING if examples.are_scattered() else _AUTO_SCALE
+        return scale * problem.kernel_size / max(1.0, examples.mean_degree())
 
     def _check_input(self, X: Any) -> Network:
         check_is_fitted(self)
-        network = check_graphs(X, self.n_features_in_)
+        network = check_graphs(X, self.n_features_in_, getattr(self, "feature_names_in_", None))
         if {network.directed, self._directed} == {True, False}:
             kind = "directed" if self._directed else "undirected"
             raise ValueError(

@@ -3,6 +3,7 @@
 from graphkernel.features.columns import TableColumns
 from graphkernel.features.glyphs import GlyphSmoother
 from graphkernel.features.mfcc import MFCC
+from graphkernel.features.nodes import OnNodes
 from graphkernel.features.standardizer import Standardizer
 
-__all__ = ["MFCC", "GlyphSmoother", "Standardizer", "TableColumns"]
+__all__ = ["MFCC", "GlyphSmoother", "OnNodes", "Standardizer", "TableColumns"]

@@ -19,8 +19,8 @@ from graphkernel.inference.loopy import Schedule
 
 METHODS = ("auto", "junction_tree", "loopy")
 
-# Entries in (the largest table, all tables) of one component. "auto" must bear hundreds of calls.
-_TABLE_LIMITS = {"auto": (2**21, 2**22), "junction_tree": (2**24, 2**28)}
+# Entries in (the largest table, all tables) of one component. A call takes about 25 ns for each.
+_TABLE_LIMITS = {"frugal": (2**18, 2**18), "auto": (2**21, 2**22), "junction_tree": (2**24, 2**28)}
 # On top of that, a junction tree may always cost what this many rounds of propagation would.
 _ROUNDS_WORTH_OF_TABLES = 20
 
@@ -50,6 +50,7 @@ class GraphPlan:
     `edges` has rows of (source, target, edge label), with nodes numbered across the union. `known` holds a
     label for each node that is pinned in every call, and -1 for the rest. With method="auto" each connected
     component gets a junction tree if that is affordable, and belief propagation under `schedule` otherwise.
+    `frugal` lowers what is affordable, for a plan that will be called thousands of times.
 
     Every method takes `examples`, the indices of the graphs to solve (by default all), and `unary` for just
     those graphs, concatenated in that order. Calls change nothing, so threads may share a plan.
@@ -72,6 +73,7 @@ class GraphPlan:
         method: str = "auto",
         known: ArrayLike | None = None,
         schedule: Schedule | None = None,
+        frugal: bool = False,
     ) -> None:
         if method not in METHODS:
             raise ValueError(f"inference must be one of {METHODS}, not {method!r}.")
@@ -86,6 +88,7 @@ class GraphPlan:
             None if known is None else (pins[:, None] >= 0) & (pins[:, None] != np.arange(n_labels))
         )
 
+        method = "frugal" if frugal and method == "auto" else method
         cliques, propagated, cyclic = _divide_work(links, len(example_of), self.n_labels, method)
         in_tree = np.zeros(len(example_of), bool)
         in_tree[[clique.node for clique in cliques]] = True

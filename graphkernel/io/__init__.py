@@ -1,8 +1,10 @@
-"""From users' files to sequences, and from predictions back to files."""
+"""From users' files to sequences and graphs, and from predictions back to files."""
 
 from graphkernel.io.annotations import read_annotation, write_annotation
 from graphkernel.io.dataset import Dataset
+from graphkernel.io.graphml import read_graphml
 from graphkernel.io.letter_data import read_letter_data
+from graphkernel.io.linqs import read_linqs
 from graphkernel.io.npz import read_npz
 from graphkernel.io.recordings import read_recordings
 from graphkernel.io.segments import Segment, to_segments
@@ -13,7 +15,9 @@ __all__ = [
     "Dataset",
     "Segment",
     "read_annotation",
+    "read_graphml",
     "read_letter_data",
+    "read_linqs",
     "read_npz",
     "read_recordings",
     "read_svmhmm",

@@ -19,9 +19,10 @@ class Dataset:
     Attributes
     ----------
     data : 1-D object array
-        A (steps, features) array for each sequence, or the path of each recording.
+        A (steps, features) array for each sequence, the path of each recording, or networkx graphs.
     target : 1-D object array
         For each sequence None if it has no labels, else an array of labels with None at unknown steps.
+        For a graph, None or a dict from node to label.
     names : list of str
         Each sequence's name.
     feature_names : list of str or None
@@ -41,7 +42,8 @@ class Dataset:
 
     def __repr__(self) -> str:
         labelled = sum(labels is not None for labels in self.target)
-        return f"<Dataset of {len(self.data)} sequences, {labelled} with labels>"
+        noun = "graphs" if any(hasattr(item, "nodes") for item in self.data[:1]) else "sequences"
+        return f"<Dataset of {len(self.data)} {noun}, {labelled} with labels>"
 
 
 class NamedSteps(np.ndarray):

@@ -50,7 +50,7 @@ class Graphs:
         self._numbers = numbers
         self._edges = edges[np.argsort(edges[:, 0], kind="stable")]
         self._edge_offsets = np.searchsorted(self._edges[:, 0], offsets)
-        self._plan = GraphPlan(edges, offsets, self.n_labels, len(numbers), method=inference)
+        self._plan = GraphPlan(edges, offsets, self.n_labels, len(numbers), method=inference, frugal=True)
         self._border_counts: sparse.csr_array | None = None
         self.exact = self._plan.is_exact
 

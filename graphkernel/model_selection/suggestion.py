@@ -7,8 +7,11 @@ import numpy as np
 from scipy import sparse, stats
 from sklearn.pipeline import Pipeline
 
+from graphkernel._graphs import check_graphs
 from graphkernel._sequences import Steps, check_sequences, stack
 from graphkernel._threads import thread_count
+from graphkernel.estimators import GraphLabeler
+from graphkernel.estimators._graph_kernel import surroundings
 from graphkernel.geometry.laplacian import neighbor_matrix, neighbor_weights
 from graphkernel.geometry.neighbors import Cells, NeighborIndex
 from graphkernel.geometry.points import Projection, distinct_rows
@@ -28,11 +31,12 @@ def suggest(model: Any, X: Any, y: Any = None, *, count: int = 10) -> np.ndarray
 
     A sequence is worth labelling if, in the neighbour graph of all steps, it lies near many steps that the
     model is unsure of and that no known label is near yet. Each choice counts as labelled for the next,
-    so the sequences chosen differ from one another.
+    so the sequences chosen differ from one another. With a `GraphLabeler`, the choices are single nodes,
+    each given as a pair (index of the graph, node).
 
     Parameters
     ----------
-    model : a fitted `SequenceLabeler`, or a pipeline that ends in one
+    model : a fitted estimator, or a pipeline that ends in one
     X : list of sequences, as for `model.predict`
         Include the labelled sequences, so that what they cover is not suggested again.
     y : list of labellings, as for `model.fit`, optional
@@ -46,6 +50,8 @@ def suggest(model: Any, X: Any, y: Any = None, *, count: int = 10) -> np.ndarray
         if len(model) > 1:
             X = model[:-1].transform(X)
         model = model[-1]
+    if isinstance(model, GraphLabeler):
+        return _suggest_nodes(model, X, y, count)
     margins = model.margins(X)
     lengths = np.array([len(margin) for margin in margins], np.int64)
     known = _known_mask(y, lengths)
@@ -54,6 +60,19 @@ def suggest(model: Any, X: Any, y: Any = None, *, count: int = 10) -> np.ndarray
     doubt = _doubt(np.concatenate(list(margins))) * ~known
     walk = _RandomWalk(stack(check_sequences(X)), thread_count(model.n_jobs))
     return _choose(walk, doubt, known, lengths, count)
+
+
+def _suggest_nodes(model: GraphLabeler, X: Any, y: Any, count: int) -> np.ndarray:
+    """The same choice, with each node as a sequence of its own that is placed by the features around it."""
+    margins = np.array([margin for by_node in model.margins(X) for margin in by_node.values()])
+    network = check_graphs(X)
+    known = _known_mask(network.in_node_order(y, "y"), np.diff(network.offsets))
+    if known.all():
+        return np.empty(0, object)
+    points = surroundings(network.steps, Projection.fit(network.steps.values, _MAX_WIDTH, seed=0))
+    walk = _RandomWalk(points, thread_count(model.n_jobs))
+    chosen = _choose(walk, _doubt(margins) * ~known, known, np.ones(len(known), np.int64), count)
+    return np.fromiter(map(network.find, chosen), object)
 
 
 class _RandomWalk:

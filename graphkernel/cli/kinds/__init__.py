@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.graphs import Graphs
 from graphkernel.cli.kinds.recordings import Recordings
 from graphkernel.cli.kinds.tables import Tables
 from graphkernel.cli.options import flags_given, with_options
 
 # A folder counts as the first kind that it holds, since recordings often lie beside a table of notes.
-KINDS: list[Any] = [Recordings, Tables]
+KINDS: list[Any] = [Recordings, Graphs, Tables]
 
 reading_options = with_options(option for kind in reversed(KINDS) for option in kind.reading_options)
 training_options = with_options(option for kind in reversed(KINDS) for option in kind.training_options)
@@ -22,8 +23,6 @@ writing_options = with_options(option for kind in reversed(KINDS) for option in 
 
 def identify(paths: Sequence[Path], options: dict[str, Any]) -> tuple[DataKind, list[Path]]:
     """The kind of data at `paths`, set up from the command's `options`, and its files."""
-    from graphkernel.io.folders import find_files
-
     examples = {_kind_at(path): path for path in paths}
     if len(examples) > 1:
         found = " and ".join(f"{kind.noun} ({path})" for kind, path in examples.items())
@@ -32,7 +31,8 @@ def identify(paths: Sequence[Path], options: dict[str, Any]) -> tuple[DataKind, 
     own = {field.name for field in fields(kind)}
     if misplaced := flags_given(options.keys() - own):
         raise click.UsageError(f"{misplaced[0]} does not apply to {kind.noun}.")
-    return kind(**{name: options[name] for name in own & options.keys()}), find_files(paths, kind.suffixes)
+    reader = kind(**{name: options[name] for name in own & options.keys()})
+    return reader, reader.find(paths)
 
 
 def _kind_at(path: Path) -> Any:

@@ -26,6 +26,20 @@ class DataKind(ABC):
     training_options: ClassVar[list[Option]]
     writing_options: ClassVar[list[Option]] = []  # For `predict`.
     position_column: ClassVar[str] = "step"
+    example_noun: ClassVar[str] = "sequence"
+
+    def find(self, paths: Sequence[Path]) -> list[Path]:
+        """The files to read, given these files and folders."""
+        from graphkernel.io.folders import find_files
+
+        return find_files(paths, self.suffixes)
+
+    def load_model(self, path: Path) -> SavedModel:
+        """The model at `path`, unless it labels another structure."""
+        model = SavedModel(path)
+        if model.example_noun != self.example_noun:
+            raise ValueError(f"{path} labels {model.example_noun}s, and cannot take {self.noun}.")
+        return model
 
     @abstractmethod
     def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
@@ -53,6 +67,11 @@ class DataKind(ABC):
     def standardizes(self, files: list[Path]) -> bool:
         """Whether features are standardised unless the user says otherwise."""
         return True
+
+    def new_standardizer(self) -> Any:
+        from graphkernel.features import Standardizer
+
+        return Standardizer()
 
     def new_estimator(self, **parameters: Any) -> Any:
         from graphkernel import SequenceLabeler

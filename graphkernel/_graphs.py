@@ -21,14 +21,19 @@ class Network:
     edges: np.ndarray  # Rows of (source, target, place in `edge_labels`).
     edge_labels: list[Any]
     directed: bool | None  # None if there is no edge to tell by.
+    feature_names: list[str] | None
 
     @property
     def offsets(self) -> np.ndarray:
         return self.steps.offsets
 
+    def find(self, step: int) -> tuple[int, Hashable]:
+        """The index of a flat node's graph, and the user's own node."""
+        return int(np.searchsorted(self.offsets, step, side="right")) - 1, self.nodes[step]
+
     def locate(self, step: int) -> str:
-        """A flat node as a user would find it."""
-        return _place(int(np.searchsorted(self.offsets, step, side="right")) - 1, self.nodes[step])
+        """The same in words."""
+        return _place(*self.find(step))
 
     def in_node_order(self, y: Any, name: str) -> list[list[Any] | None]:
         """Dicts from node to label, as a list for each graph with None at the nodes that they leave out."""
@@ -76,8 +81,8 @@ class Network:
         return ordered
 
 
-def check_graphs(X: Any, n_features: int | None = None) -> Network:
-    """The flat form of `X`, which is not modified."""
+def check_graphs(X: Any, n_features: int | None = None, names: Any = None) -> Network:
+    """The flat form of `X`, which is not modified. Graphs that name their features must agree with `names`."""
     if isinstance(X, nx.Graph):
         raise ValueError("X is one graph, but must be a list of graphs. Pass [X], and [y] with it.")
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
@@ -89,12 +94,31 @@ def check_graphs(X: Any, n_features: int | None = None) -> Network:
                 f"X must be a list of networkx graphs, but X[{index}] is of type {type(graph).__name__}. "
                 "SequenceLabeler takes arrays."
             )
+    names = _feature_names(graphs, names)
     offsets = offsets_of([len(graph) for graph in graphs])
     edges, edge_labels = _read_edges(graphs, offsets)
     steps = Steps(_read_features(graphs, n_features), offsets, _adjacency(edges, offsets[-1]))
     return Network(
-        [node for graph in graphs for node in graph], steps, edges, edge_labels, _direction(graphs)
+        [node for graph in graphs for node in graph], steps, edges, edge_labels, _direction(graphs), names
     )
+
+
+def rows_of(values: Matrix) -> list[Matrix]:
+    """The rows of a matrix, as nodes hold them."""
+    return list(split(values, np.arange(values.shape[0] + 1)) if sparse.issparse(values) else values)
+
+
+def _feature_names(graphs: list[nx.Graph], expected: Any) -> list[str] | None:
+    names = None if expected is None else list(expected)
+    for index, graph in enumerate(graphs):
+        if (given := graph.graph.get("feature_names")) is not None:
+            own = list(map(str, given))
+            if names not in (None, own):
+                raise ValueError(
+                    f"Graph {index} has the features {own!r:.200}, but {names!r:.200} are expected."
+                )
+            names = own
+    return names
 
 
 def _read_features(graphs: list[nx.Graph], n_features: int | None) -> Matrix:

@@ -1,0 +1,28 @@
+"""What the readers of graphs share."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from graphkernel.io._text import FilePath
+from graphkernel.io.dataset import Dataset, warn_of_case_clashes
+
+
+def graph_dataset(
+    graphs: list[nx.Graph],
+    labellings: list[dict[Hashable, Any]],
+    names: list[str],
+    place: FilePath,
+    feature_names: list[str] | None = None,
+) -> Dataset:
+    """Each labelling keeps only its known labels, and is None if it has none."""
+    known = [{node: label for node, label in labels.items() if label is not None} for labels in labellings]
+    warn_of_case_clashes((label for labels in known for label in labels.values()), place)
+    return Dataset(
+        data=np.fromiter(graphs, object),
+        target=np.fromiter((labels or None for labels in known), object),
+        names=names,
+        feature_names=feature_names,
+    )
