@@ -82,7 +82,7 @@ class Network:
 
 
 def check_graphs(X: Any, n_features: int | None = None, names: Any = None) -> Network:
-    """The flat form of `X`, which is not modified. Graphs that name their features must agree with `names`."""
+    """The flat form of `X`, which is not modified. Any names of features must agree with `names`."""
     if isinstance(X, nx.Graph):
         raise ValueError("X is one graph, but must be a list of graphs. Pass [X], and [y] with it.")
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
@@ -177,8 +177,8 @@ def _read_edges(graphs: list[nx.Graph], offsets: np.ndarray) -> tuple[np.ndarray
                 label = None
             elif not isinstance(label, str | bytes | Real | np.bool_):
                 raise ValueError(
-                    f"In graph {index}, the edge from {source!r} to {target!r} has the label {label!r}, but a "
-                    "label must be a string, a number, a boolean or None."
+                    f"In graph {index}, the edge from {source!r} to {target!r} has the label {label!r}, but "
+                    "a label must be a string, a number, a boolean or None."
                 )
             edges.append((step_of[source], step_of[target], numbers.setdefault(label, len(numbers))))
     return np.array(edges, np.int64).reshape(-1, 3), list(numbers)

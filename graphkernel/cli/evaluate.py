@@ -66,11 +66,12 @@ def _scores(truth: Any, predictions: Any) -> dict[str, Any]:
 
 
 def _as_text(scores: dict[str, Any], example: str) -> str:
+    heading = f"{example.title()} error"
     step = "node" if example == "graph" else "step"
     width = max(map(len, ["Label", *scores["classes"]]))
     lines = [
         f"Label error     {scores['error']:7.2%}  of {counted(scores['steps'], step)}",
-        f"{example.title() + ' error':16}{scores['sequence_error']:7.2%}  of {counted(scores['sequences'], example)}",
+        f"{heading:16}{scores['sequence_error']:7.2%}  of {counted(scores['sequences'], example)}",
     ]
     if scores["segment_error"] is not None:
         lines.append(f"Segment error   {scores['segment_error']:7.2%}  edits for each true segment")

@@ -43,6 +43,8 @@ def _plain(value: Any) -> Any:
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if hasattr(value, "get_params"):  # A transformer inside another.
+        return repr(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

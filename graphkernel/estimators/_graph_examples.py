@@ -1,4 +1,4 @@
-"""What a partly labelled network offers for training: groups of labelled nodes, and the edges that leave them."""
+"""What partly labelled graphs offer for training: labelled groups, and the edges that leave them."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Examples(NamedTuple):
         return (2 * len(self.inner_edges) + len(self.border_edges)) / len(self.rows)
 
     def are_scattered(self) -> bool:
-        """Whether most edges at labelled nodes lead to unlabelled ones, and so teach nothing as they stand."""
+        """Whether most edges at labelled nodes lead to unlabelled ones, and teach nothing as they stand."""
         return len(self.border_edges) > len(self.inner_edges)
 
     def border(self, imputed: np.ndarray) -> Border:

@@ -1,4 +1,4 @@
-"""What kernel="auto" adds for graphs: a kernel on the features around a node, as far as the labels favour it."""
+"""What kernel="auto" adds for graphs: a kernel on the features around a node, if the labels favour it."""
 
 from dataclasses import dataclass, replace
 
@@ -17,6 +17,7 @@ _MAX_WIDTH = 128
 _RESTART = 0.15  # The chance that the walk returns to its node instead of taking a step.
 _HOPS = 10
 _SHARES = (0.0, 0.25, 0.5, 0.75, 0.9)
+_STANDARD_ERRORS = 2  # A smaller gain may be luck, and where links are noise the kernel does harm.
 _TRIAL_NODES = 1000
 _TRIAL_RIDGE = 0.3  # Relative to the kernel of a node with itself.
 
@@ -70,14 +71,16 @@ def surroundings(steps: Steps, projection: Projection) -> Steps:
 
 
 def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: Resources) -> Choice:
-    """Mix `Surroundings` into a kernel, at the share that best predicts held-out labels. That may be 0."""
+    """Mix `Surroundings` into a kernel, at the share that best predicts held-out labels, if it gains."""
     rows = np.random.default_rng(resources.seed).permutation(np.flatnonzero(codes != UNKNOWN))[:_TRIAL_NODES]
     rows.sort()
     added = Surroundings()._fit(pool, resources)
     own, around = _gram(choice.terms, rows), _gram(added, rows)
     folds = _folds(np.searchsorted(pool.offsets, rows, side="right"))
-    share = min(_SHARES, key=lambda share: _held_out_error(own + share * (around - own), codes[rows], folds))
-    if share == 0:
+    errors = {share: _held_out_errors(own + share * (around - own), codes[rows], folds) for share in _SHARES}
+    share = min(errors, key=lambda share: errors[share].sum())
+    gains = errors[0] - errors[share]
+    if gains.mean() <= _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
         return choice
     rest = round(1 - share, 2)
     terms = [(rest * weight, term) for weight, term in choice.terms]
@@ -100,11 +103,10 @@ def _folds(graph_of_row: np.ndarray) -> list[np.ndarray]:
     return by_graph if 3 * max(map(len, by_graph)) <= 2 * len(rows) else list(rows[:, None])
 
 
-def _held_out_error(gram: np.ndarray, labels: np.ndarray, folds: list[np.ndarray]) -> float:
-    """The squared error of kernel ridge regression on each fold, trained on the others, from one inverse."""
+def _held_out_errors(gram: np.ndarray, labels: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:
+    """Each row's squared error under kernel ridge regression on the other folds, all from one inverse."""
     targets = (labels[:, None] == np.unique(labels)).astype(np.float64)
     inverse = linalg.inv(gram + _TRIAL_RIDGE * (gram.diagonal().mean() or 1) * np.eye(len(gram)))
     duals = inverse @ (targets - targets.mean(axis=0))
-    return sum(
-        float(np.sum(np.linalg.solve(inverse[np.ix_(fold, fold)], duals[fold]) ** 2)) for fold in folds
-    )
+    residuals = np.vstack([np.linalg.solve(inverse[np.ix_(fold, fold)], duals[fold]) for fold in folds])
+    return np.sum(residuals**2, axis=1)

@@ -52,7 +52,7 @@ class GraphLabeler(Labeler):
     ----------
     classes_ : array of shape (n_labels,)
     edge_labels_ : list
-        The edge labels of the training graphs. None stands for the edges that have no label.
+        The edge labels in training, in order of appearance. None stands for edges without a label.
     transitions_ : array of shape (n_edge_labels, n_labels, n_labels)
         The weight of each [edge label, source's label, target's label]. Symmetric for undirected graphs.
     objective_, dual_objective_ : float
@@ -200,7 +200,7 @@ class GraphLabeler(Labeler):
         if {network.directed, self._directed} == {True, False}:
             kind = "directed" if self._directed else "undirected"
             raise ValueError(
-                f"The model was trained on {kind} graphs, and those in X are not. Convert them with to_{kind}()."
+                f"The model was trained on {kind} graphs, and those in X are not. Call to_{kind}() on them."
             )
         return network
 

@@ -1,4 +1,4 @@
-"""LINQS files: NAME.content with a line `id feature... label` for each node, and NAME.cites with the edges."""
+"""LINQS files: NAME.content with a line `id feature... label` for each node, and NAME.cites with edges."""
 
 import warnings
 from collections import Counter
@@ -70,8 +70,8 @@ def _node_rows(path: Path) -> _Rows:
         if len(cells) != width or width < 3:
             usual = f" Most lines have {width}." if len(cells) != width else ""
             raise ValueError(
-                f"{path}, line {line}: there are {len(cells)} cells.{usual} A line must read `id feature... label`, "
-                "divided by tabs, with an empty last cell where the label is unknown."
+                f"{path}, line {line}: there are {len(cells)} cells.{usual} A line must read "
+                "`id feature... label`, divided by tabs, with an empty last cell for an unknown label."
             )
     all_end_in_tab = not any(cells[-1].strip() for cells in rows.values())
     if all_end_in_tab and width > 3 and not any(is_number(cells[-2]) for cells in rows.values()):

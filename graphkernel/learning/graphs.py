@@ -101,8 +101,8 @@ class Graphs:
         if operation == "marginals" or not len(propagated):
             return None
         return (
-            f"It needs a junction tree, but a group of {propagated.max():,} linked, labelled nodes is left to "
-            "belief propagation. Use inference='junction_tree' if the group is narrow enough, or the loss "
+            f"It needs a junction tree, but a group of {propagated.max():,} linked, labelled nodes is left "
+            "to belief propagation. Use inference='junction_tree' if the group is narrow enough, or the loss "
             "'m3', 'ramp' or 'log'."
         )
 

@@ -36,7 +36,7 @@ class LabeledKFold(BaseCrossValidator):
         if len(labelled) < self.n_splits:
             raise ValueError(
                 f"n_splits={self.n_splits} needs as many labelled sequences, but y has {len(labelled)}. "
-                "Lower n_splits, or cut long sequences into pieces. A graph is held out whole, like a sequence."
+                "Lower n_splits, or cut long sequences into pieces. A graph too is held out whole."
             )
         for _, held_out in folds.split(labelled):
             yield np.delete(np.arange(len(y)), labelled[held_out]), labelled[held_out]

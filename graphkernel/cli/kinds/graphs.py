@@ -57,15 +57,10 @@ class Graphs(DataKind):
     def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
         names = getattr(model.estimator, "feature_names_in_", None)
         dataset = self._read(files, set(files), None if names is None else names.tolist())
-        if (width := _width(dataset)) != model.first_step.n_features_in_:
-            hint = (
-                ""
-                if _is_graphml(files[0])
-                else " Its last cell is the label, and must be there even if empty."
-            )
-            raise ValueError(
-                f"{files[0]} has {width} features, but {model.path} takes {model.first_step.n_features_in_}.{hint}"
-            )
+        width, expected = _width(dataset), model.first_step.n_features_in_
+        if width != expected:
+            hint = "" if _is_graphml(files[0]) else " A line ends in its label, even if that is empty."
+            raise ValueError(f"{files[0]} has {width} features, but {model.path} takes {expected}.{hint}")
         return dataset
 
     def where_labels_go(self) -> str:
