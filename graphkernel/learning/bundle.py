@@ -12,12 +12,22 @@ from graphkernel._compile import compiled, compiled_leaf
 from graphkernel.learning.function import GRAM, Function
 from graphkernel.learning.line_search import TERM, TRANSITION, add, evaluate
 
-_PATIENCE = 10  # Visits for which an atom is kept without weight.
-_MOVES_AN_ATOM = 2
-_BALANCED = 0.05  # Balancing stops when the spread of the violations has shrunk to this share.
+_PATIENCE = 20  # Offers for which an atom is kept without weight.
+_SWEEPS = 3  # Over the atoms, after each offer.
+_GREEDY_MOVES = 20  # After each sweep.
+_OVERSHOOT = 1.4  # As in `line_search`.
 _ROUNDING = 1e-10
 
-_ATOM = np.dtype([("start", "i8"), ("stop", "i8"), ("offset", "f8"), ("weight", "f8"), ("idle_visits", "i8")])
+_ATOM = np.dtype(
+    [
+        ("start", "i8"),
+        ("stop", "i8"),
+        ("offset", "f8"),
+        ("scale", "f8"),
+        ("weight", "f8"),
+        ("idle_offers", "i8"),
+    ]
+)
 _ENTRY = np.dtype([("part", np.int64), ("value", np.float64)])
 _ATOMS, _ENTRIES, _PARTS = range(3)
 
@@ -39,13 +49,18 @@ class Bundle(NamedTuple):
         empty = np.empty(0, _ENTRY), np.empty(0, TERM)
         return cls((start, stop), np.array([1, 0, 0]), atoms, *empty, np.zeros((1, 1)))
 
-    def with_room_for(self, n_terms: int) -> "Bundle":
-        """This bundle if one more atom fits, or else a roomier copy without the long idle atoms."""
+    def typical_scale(self) -> float:
+        """The root mean square of the atoms' scales, by weight."""
+        weights = self.atoms["weight"]
+        return float(np.sqrt(weights @ self.atoms["scale"] ** 2 / weights.sum()))
+
+    def with_room_for(self, n_new: int, n_terms: int) -> "Bundle":
+        """This bundle if so many more atoms and terms fit, or else a roomier copy without the long idle atoms."""
         n_atoms, n_entries, n_parts = self.in_use.tolist()
         spare = min(len(self.entries) - n_entries, len(self.parts) - n_parts)
-        if n_atoms < len(self.atoms) and n_terms <= spare:
+        if n_atoms + n_new <= len(self.atoms) and n_terms <= spare:
             return self
-        kept = self.atoms["idle_visits"][:n_atoms] < _PATIENCE
+        kept = self.atoms["idle_offers"][:n_atoms] < _PATIENCE
         kept[0] = True
         atoms = self.atoms[:n_atoms]
         sizes = atoms["stop"] - atoms["start"]
@@ -54,14 +69,14 @@ class Bundle(NamedTuple):
         atoms["start"] = atoms["stop"] - sizes[kept]
         used = np.bincount(entries["part"], minlength=n_parts) > 0
         entries["part"] = (np.cumsum(used) - 1)[entries["part"]]
-        parts, more = self.parts[:n_parts][used], 6 + len(atoms) // 4
+        parts, more = self.parts[:n_parts][used], 6 * n_new + len(atoms) // 4
         products = np.zeros((len(atoms) + more,) * 2)
         products[: len(atoms), : len(atoms)] = self.products[:n_atoms, :n_atoms][kept][:, kept]
         return Bundle(
             self.steps,
             np.array([len(atoms), len(entries), len(parts)]),
             _extended(atoms, more),
-            _extended(entries, more * n_terms + len(entries) // 4),
+            _extended(entries, 6 * n_terms + len(entries) // 4),
             _extended(parts, 4 * n_terms),
             products,
         )
@@ -88,33 +103,47 @@ def _extended(array: np.ndarray, more: int) -> np.ndarray:
 
 @compiled
 def offer(
-    f: Function, bundle: Bundle, terms: np.ndarray, offset: float, work: Workspace
-) -> tuple[float, float, bool]:
-    """Take in an atom if it is the most violated, then raise the dual by reweighing, and update f.
+    f: Function,
+    bundle: Bundle,
+    terms: np.ndarray,
+    ends: np.ndarray,
+    offsets: np.ndarray,
+    scales: np.ndarray,
+    work: Workspace,
+) -> tuple[float, float]:
+    """Take in the promising among some atoms, then raise the dual by reweighing, and update f.
 
-    Returns the example's duality gap beforehand, the offset gained, and whether the atom was taken.
+    Atom i has the vector terms[ends[i]:ends[i + 1]]. Returns the example's duality gap beforehand, as far as
+    these atoms show it, and the offset gained.
     """
-    n_atoms = bundle.in_use[_ATOMS]
-    violations = np.empty(n_atoms + 1)
+    violations = np.empty(bundle.in_use[_ATOMS] + len(offsets))
     _products_with(f, bundle, violations)
-    highest, mean, C = 0.0, 0.0, 0.0
-    for a in range(n_atoms):
-        atom = bundle.atoms[a]
+    highest, total, C = 0.0, 0.0, 0.0
+    for a, atom in enumerate(bundle.atoms[: bundle.in_use[_ATOMS]]):
         violations[a] = atom["offset"] - violations[a]
-        highest, mean, C = (
+        highest, total, C = (
             max(highest, violations[a]),
-            mean + atom["weight"] * violations[a],
+            total + atom["weight"] * violations[a],
             C + atom["weight"],
         )
-    violations[n_atoms] = offset - evaluate(f, terms)
-    taken = violations[n_atoms] > highest + _ROUNDING * offset
-    if taken:
-        highest = violations[n_atoms]
-        _append(bundle, terms, offset, work)
-        _fill_products(bundle, terms, work.function)
+    level = min(total / C, violations[_heaviest(bundle)])
+    for i, offset in enumerate(offsets):
+        vector, n_atoms = terms[ends[i] : ends[i + 1]], bundle.in_use[_ATOMS]
+        violation = violations[n_atoms] = offset - evaluate(f, vector)
+        promising = violation > level
+        for known in violations[:n_atoms]:  # One that is as violated as an older one most likely repeats it.
+            promising &= abs(violation - known) > _ROUNDING * abs(offset)
+        if promising:
+            highest = max(highest, violation)
+            bundle.atoms[n_atoms]["offset"], bundle.atoms[n_atoms]["scale"] = offset, scales[i]
+            _append(bundle, vector, work)
+            _fill_products(bundle, vector, work.function)
     changes = np.zeros(bundle.in_use[_ATOMS])
-    _balance(bundle, violations, changes)
-    return max(0.0, C * highest - mean), _apply(f, bundle, changes), taken
+    for _ in range(_SWEEPS):
+        _sweep(bundle, violations, changes)
+        for _ in range(min(_GREEDY_MOVES, len(changes))):
+            _feed_most_violated(bundle, violations, changes)
+    return max(0.0, C * highest - total), _apply(f, bundle, changes)
 
 
 @compiled_leaf
@@ -132,12 +161,12 @@ def _products_with(g: Function, bundle: Bundle, out: np.ndarray) -> None:
 
 
 @compiled_leaf
-def _append(bundle: Bundle, terms: np.ndarray, offset: float, work: Workspace) -> None:
+def _append(bundle: Bundle, terms: np.ndarray, work: Workspace) -> None:
     in_use = bundle.in_use
     for p in range(in_use[_PARTS]):
         work.places[_code(bundle, bundle.parts[p], work.function)] = p + 1
     atom = bundle.atoms[in_use[_ATOMS]]
-    atom["start"], atom["stop"], atom["offset"] = in_use[_ENTRIES], in_use[_ENTRIES] + len(terms), offset
+    atom["start"], atom["stop"] = in_use[_ENTRIES], in_use[_ENTRIES] + len(terms)
     for i, term in enumerate(terms):
         code = _code(bundle, term, work.function)
         if work.places[code] == 0:
@@ -188,34 +217,64 @@ def _fill_products(bundle: Bundle, terms: np.ndarray, g: Function) -> None:
 
 
 @compiled_leaf
-def _balance(bundle: Bundle, violations: np.ndarray, changes: np.ndarray) -> None:
-    """Shift weight to the most violated atom, each time from the atom that raises the dual most.
+def _sweep(bundle: Bundle, violations: np.ndarray, changes: np.ndarray) -> None:
+    """Trade weight between each atom and the heaviest. Short atoms, never the most violated, get a turn."""
+    atoms, heaviest = bundle.atoms, _heaviest(bundle)
+    for a in range(len(changes)):
+        target, source = (a, heaviest) if violations[a] > violations[heaviest] else (heaviest, a)
+        amount = min(atoms[source]["weight"], _OVERSHOOT * _best_move(bundle, violations, target, source)[0])
+        if amount > 0:
+            _move(bundle, violations, changes, target, source, amount)
+            heaviest = a if atoms[a]["weight"] > atoms[heaviest]["weight"] else heaviest
 
-    Moving an amount from atom b to atom a gains amount * slope - amount^2 * |a - b|^2 / 2, where the slope
-    is the difference of their violations.
-    """
-    atoms, products, first_spread = bundle.atoms, bundle.products, 0.0
-    for _ in range(_MOVES_AN_ATOM * len(changes)):
-        best = 0
-        for a in range(len(changes)):
-            best = a if violations[a] > violations[best] else best
-        source, most, moved, spread = -1, 0.0, 0.0, 0.0
-        for a in range(len(changes)):
-            weight, slope = atoms[a]["weight"], violations[best] - violations[a]
-            if weight > 0 and slope > 0:
-                curvature = products[best, best] + products[a, a] - 2 * products[best, a]
-                amount = weight if slope >= weight * curvature else slope / curvature
-                gain, spread = amount * (slope - amount * curvature / 2), spread + weight * slope
-                if gain > most:
-                    source, most, moved = a, gain, amount
-        first_spread = max(first_spread, spread)
-        if source < 0 or spread < _BALANCED * first_spread:
-            return
-        for a, change in ((best, moved), (source, -moved)):
-            atoms[a]["weight"] += change
-            changes[a] += change
-        for a in range(len(changes)):
-            violations[a] -= moved * (products[best, a] - products[source, a])
+
+@compiled_leaf
+def _feed_most_violated(bundle: Bundle, violations: np.ndarray, changes: np.ndarray) -> None:
+    """Move weight to the most violated atom, from the atom that raises the dual most."""
+    target = 0
+    for a in range(len(changes)):
+        target = a if violations[a] > violations[target] else target
+    source, moved, most = 0, 0.0, 0.0
+    for a in range(len(changes)):
+        amount, gain = _best_move(bundle, violations, target, a)
+        if gain > most:
+            source, moved, most = a, amount, gain
+    _move(bundle, violations, changes, target, source, moved)
+
+
+@compiled_leaf
+def _best_move(bundle: Bundle, violations: np.ndarray, target: int, source: int) -> tuple[float, float]:
+    """The amount of weight to move, and what the dual gains: amount * slope - amount^2 * curvature / 2."""
+    weight, slope, products = (
+        bundle.atoms[source]["weight"],
+        violations[target] - violations[source],
+        bundle.products,
+    )
+    if not (weight > 0 and slope > 0):
+        return 0.0, 0.0
+    curvature = products[target, target] + products[source, source] - 2 * products[target, source]
+    amount = weight if slope >= weight * curvature else slope / curvature
+    return amount, amount * (slope - amount * curvature / 2)
+
+
+@compiled_leaf
+def _move(
+    bundle: Bundle, violations: np.ndarray, changes: np.ndarray, target: int, source: int, amount: float
+) -> None:
+    for a, change in ((target, amount), (source, -amount)):
+        bundle.atoms[a]["weight"] += change
+        changes[a] += change
+    gained, lost = bundle.products[target], bundle.products[source]
+    for a in range(len(changes)):
+        violations[a] -= amount * (gained[a] - lost[a])
+
+
+@compiled_leaf
+def _heaviest(bundle: Bundle) -> int:
+    heaviest = 0
+    for a in range(bundle.in_use[_ATOMS]):
+        heaviest = a if bundle.atoms[a]["weight"] > bundle.atoms[heaviest]["weight"] else heaviest
+    return heaviest
 
 
 @compiled_leaf
@@ -226,7 +285,7 @@ def _apply(f: Function, bundle: Bundle, changes: np.ndarray) -> float:
         part["value"] = 0.0
     for a, change in enumerate(changes):
         atom = bundle.atoms[a]
-        atom["idle_visits"] = 0 if atom["weight"] > 0 else atom["idle_visits"] + 1
+        atom["idle_offers"] = 0 if atom["weight"] > 0 else atom["idle_offers"] + 1
         if change != 0:
             gained += change * atom["offset"]
             for entry in bundle.entries[atom["start"] : atom["stop"]]:

@@ -14,7 +14,7 @@ from graphkernel._compile import compiled
 from graphkernel.inference import chain_sums
 from graphkernel.inference.chain import transition_table
 from graphkernel.inference.chain_counts import best_by_count
-from graphkernel.inference.counting import Counted
+from graphkernel.inference.counting import MAX_WORKSPACE_BYTES, Counted
 from graphkernel.inference.viterbi import viterbi
 from graphkernel.learning.structure import Batch, Marginals, Operation
 
@@ -60,7 +60,14 @@ class Chains:
         return best_by_count(unary, self.table(transitions), batch.offsets, marks, offset=offset, scale=scale)
 
     def refusal(self, operation: Operation) -> str | None:
-        return None
+        longest = int(np.diff(self.offsets).max())
+        n_bytes = 4 * longest * (longest + 1) * (self.n_labels + 1) ** self.order
+        if operation != "count_all" or n_bytes <= MAX_WORKSPACE_BYTES:
+            return None
+        return (
+            f"Counting the wrong labels of {longest:,} steps needs {n_bytes / 2**30:.1f} GiB, and the limit is "
+            f"{MAX_WORKSPACE_BYTES / 2**30:.0f} GiB. Use shorter sequences, fewer labels, order=1 or loss='m3'."
+        )
 
     def codes(self, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The code of each step."""

@@ -6,6 +6,7 @@ labellings, a batch at a time, and moves the duals towards them by pairwise Fran
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,7 +15,7 @@ from graphkernel._threads import thread_map
 from graphkernel.learning.chains import Chains
 from graphkernel.learning.flow import Flow
 from graphkernel.learning.function import Function, Observations
-from graphkernel.learning.hinges import M3, Hinge
+from graphkernel.learning.hinges import M3, Hinge, Rescaled
 from graphkernel.learning.mixture import Mixture
 from graphkernel.learning.structure import Batch, Structure, batches_of, labelling_scores
 
@@ -62,6 +63,7 @@ def solve_hinge(
     """
     f = Function.zero(observations, structure.n_labels, structure.transition_scales)
     duals = _duals_for(structure, hinge, f, C)
+    objective_of = partial(primal_objective, structure=structure, hinge=hinge, C=C, threads=threads)
     average, best, best_objective = f.copy(), f, np.inf
     gaps = np.full(len(structure.offsets) - 1, np.inf)
     n_averaged, next_check, ratio = 0, 64, 0.6
@@ -80,7 +82,9 @@ def solve_hinge(
         # The true gap costs a pass of decoding, so it is measured only when the estimate promises enough.
         if estimate * ratio <= tol or n_iter >= next_check or n_iter == max_iter:
             for candidate in (average, f) if n_iter >= next_check or estimate <= tol else (average,):
-                objective = primal_objective(candidate, structure, hinge, C, threads)
+                objective = objective_of(candidate)
+                if isinstance(hinge, Rescaled) and candidate is average:
+                    candidate, objective = _stretched(average, objective, objective_of, tol)
                 if objective < best_objective:
                     best, best_objective = candidate.copy(), objective
             gap = relative_gap(best_objective, dual)
@@ -109,6 +113,16 @@ def primal_objective(f: Function, structure: Structure, hinge: Hinge, C: float, 
 def relative_gap(primal: float, dual: float) -> float:
     """(primal - dual) / primal, and 0 where both are 0."""
     return max(0.0, (primal - dual) / primal) if primal > 0 else 0.0
+
+
+def _stretched(
+    f: Function, objective: float, objective_of: Callable[[Function], float], tol: float
+) -> tuple[Function, float]:
+    """A multiple of f, if that is better. A rescaled hinge charges dearly for margins that fall just short."""
+    best, stretch = f, 0.4 * tol  # This much costs less than `tol` in the norm.
+    while (lower := objective_of(candidate := f.times(1 + stretch))) < objective:
+        best, objective, stretch = candidate, lower, 2 * stretch
+    return best, objective
 
 
 def _batches(structure: Structure, examples: np.ndarray) -> Iterator[Batch]:

@@ -1,13 +1,13 @@
 """Hinge losses. Each is the maximum over labellings y' of offset(y') - scale(y') * (F(truth) - F(y'))."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from graphkernel.learning.structure import Batch, Structure, labelling_scores
 
-_RATES = (1e-5, 10.0)  # The range in which `much_violated` searches,
-_BISECTIONS = 7  # and how often it halves that.
+FIRST_CAP = 40  # The highest count that a quadratic oracle tells apart at its first try.
 
 
 class Violations(NamedTuple):
@@ -70,47 +70,38 @@ class Rescaled:
     def most_violated(
         self, structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray
     ) -> Violations:
-        marks = self.marks[batch.steps]
-        raised, bar = self._raised_scores(structure, batch, unary, transitions)
-        d = self.unit * np.arange(highest_counts(batch, marks).max() + 1)
-        labels = structure.decode_by_count(batch, raised, transitions, marks, -d * bar[:, None], d).labels
-        return self._violations(structure, batch, labels)
+        marks, truth = self.marks[batch.steps], structure.truth[batch.steps]
+        raised = self._raised(structure, batch, unary)
+        # A labelling falls short of its required margin by its raised score less this bar.
+        bar = labelling_scores(structure, batch, unary, transitions, truth)[:, None] - self.per_labelling
+        highest = highest_counts(batch, marks)
+        for cap in rising_caps(highest.max()):
+            d = self.unit * np.arange(cap + 1)
+            found = structure.decode_by_count(batch, raised, transitions, marks, -d * bar, d)
+            shortfalls = np.maximum(found.profile - bar, 0.0)
+            if (self.unit * highest * shortfalls[:, -1] <= (d * shortfalls).max(axis=1)).all():
+                break  # No labelling beyond the cap can do more.
+        return self.violations(structure, batch, found.labels)
 
-    def much_violated(
-        self, structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray
-    ) -> Violations:
-        """Nearly the most violated labellings, in linear time (after Choi, Meshi and Srebro).
+    def decode_at_rate(
+        self, structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray, rate: float
+    ) -> np.ndarray:
+        """In linear time, the labellings that maximise shortfall + rate * d.
 
-        Where the product d * shortfall peaks, it trades one for the other at the rate shortfall / d. So
-        bisect for the rate at which the best labelling under score + rate * d has that same ratio.
+        Where the product d * shortfall peaks, it trades one for the other at the rate shortfall / d. Near
+        that rate, these labellings are often nearly the most violated.
         """
-        costs, lengths = self.unit * self.marks[batch.steps], np.diff(batch.offsets)
-        raised, bar = self._raised_scores(structure, batch, unary, transitions)
-        best, highest = structure.truth[batch.steps], np.zeros(len(lengths))
-        low, high = (np.full(len(lengths), rate / self.unit) for rate in _RATES)
-        for _ in range(_BISECTIONS):
-            rate = np.sqrt(low * high)
-            labels = structure.decode(batch, raised + np.repeat(rate, lengths)[:, None] * costs, transitions)
-            d = batch.sum_by_example(costs[np.arange(len(labels)), labels])
-            shortfall = labelling_scores(structure, batch, raised, transitions, labels) - bar
-            best = np.where(np.repeat(d * shortfall > highest, lengths), labels, best)
-            highest = np.maximum(highest, d * shortfall)
-            too_low = (rate * d < shortfall) | (d == 0)
-            low, high = np.where(too_low, rate, low), np.where(too_low, high, rate)
-        return self._violations(structure, batch, best)
+        raised = self._raised(structure, batch, unary) + rate * self.unit * self.marks[batch.steps]
+        return structure.decode(batch, raised, transitions)
 
-    def _raised_scores(
-        self, structure: Structure, batch: Batch, unary: np.ndarray, transitions: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Scores and a bar such that a labelling falls short of its margin by its score less the bar."""
-        truth = structure.truth[batch.steps]
-        bar = labelling_scores(structure, batch, unary, transitions, truth) - self.per_labelling
-        return unary + self.per_wrong_label * hamming_costs(truth, structure.n_labels), bar
-
-    def _violations(self, structure: Structure, batch: Batch, labels: np.ndarray) -> Violations:
+    def violations(self, structure: Structure, batch: Batch, labels: np.ndarray) -> Violations:
+        """These labellings, with their offsets and scales."""
         d = self.unit * batch.sum_by_example(self.marks[batch.steps, labels])
         n_wrong = batch.sum_by_example(labels != structure.truth[batch.steps])
         return Violations(labels, d * (self.per_labelling + self.per_wrong_label * n_wrong), d)
+
+    def _raised(self, structure: Structure, batch: Batch, unary: np.ndarray) -> np.ndarray:
+        return unary + self.per_wrong_label * hamming_costs(structure.truth[batch.steps], structure.n_labels)
 
 
 class Slack(Rescaled):
@@ -128,6 +119,15 @@ class BoundHinge(Rescaled):
 def hamming_costs(truth: np.ndarray, n_labels: int) -> np.ndarray:
     """1 for every wrong label of every step."""
     return (np.arange(n_labels) != truth[:, None]).astype(float)
+
+
+def rising_caps(highest: int) -> Iterator[int]:
+    """Ever higher counts, ending with `highest`. Work grows with the cap, and a low one usually suffices."""
+    cap = FIRST_CAP
+    while 2 * cap < highest:
+        yield cap
+        cap *= 3
+    yield highest
 
 
 def highest_counts(batch: Batch, marks: np.ndarray) -> np.ndarray:

@@ -20,10 +20,10 @@ LONGEST_COUNTED = 2000  # The most steps in an example, and units of cost, that 
 _QUADRATIC = ("slack", "bound_hinge", "bound")
 _WITHOUT_COSTS = ("multiclass", "log")
 _NEEDS: dict[str, tuple[Operation, ...]] = {
-    "slack": ("decode_by_count",),
+    "slack": ("count_all",),
     "multiclass": ("decode_by_count",),
-    "bound_hinge": ("decode_by_count",),
-    "bound": ("decode_by_count", "marginals"),
+    "bound_hinge": ("count_all",),
+    "bound": ("count_all", "marginals"),
     "ramp": ("marginals",),  # For its start from the log loss.
     "log": ("marginals",),
 }

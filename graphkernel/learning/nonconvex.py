@@ -14,14 +14,13 @@ import numpy as np
 from graphkernel._threads import thread_map
 from graphkernel.learning.dual import Solution, relative_gap, solve_hinge
 from graphkernel.learning.function import Function
-from graphkernel.learning.hinges import M3, hamming_costs, highest_counts
+from graphkernel.learning.hinges import M3, hamming_costs, highest_counts, rising_caps
 from graphkernel.learning.structure import Batch, Structure, all_batches, labelling_scores
 from graphkernel.learning.training import Training
 
 _MAX_ROUNDS = 30
 _SMALLEST_SCALE = 1e-3  # Not 0, which would forget the predictions.
 _SCALE_TRIALS = 24
-_FIRST_CAP = 32
 _TIE = 1e-9
 
 
@@ -84,14 +83,13 @@ class Bound:
             unary + hamming_costs(predicted, structure.n_labels),
             highest_counts(batch, marks).max(),
         )
-        cap = min(_FIRST_CAP, highest)
-        while True:  # The work grows with the highest count that is told apart, and most losses are small.
+        for cap in rising_caps(highest):
             offset, scale = np.zeros(cap + 1), np.ones(cap + 1)
             profile = structure.decode_by_count(batch, raised, transitions, marks, offset, scale).profile
             counts = np.where(profile >= bar[:, None], np.arange(cap + 1), 0).max(axis=1)
-            if cap == highest or counts.max() < cap:
-                return self.unit * counts
-            cap = min(4 * cap, highest)
+            if counts.max() < cap:
+                break
+        return self.unit * counts
 
     def hinge_costs(self, predicted: np.ndarray, softness: float) -> np.ndarray:
         return softness * self.unit * self.marks + hamming_costs(predicted, self.marks.shape[1])
@@ -123,7 +121,7 @@ class _Descent:
         for softness in self.loss.softnesses:
             previous = np.inf
             for _ in range(_MAX_ROUNDS):
-                solution, candidate = self._minimise_hinge(self._predict(f), softness)
+                solution, candidate = self._minimise_hinge(f, softness)
                 f, n_iter = solution.function, max(n_iter, solution.n_iter)
                 if candidate.objective < best.objective:
                     best, gap = candidate, solution.gap
@@ -164,7 +162,9 @@ class _Descent:
         scale = min(losses, key=objective)
         return Candidate(f.times(scale), float(objective(scale)))
 
-    def _minimise_hinge(self, predicted: np.ndarray, softness: float) -> tuple[Solution, Candidate]:
+    def _minimise_hinge(self, f: Function, softness: float) -> tuple[Solution, Candidate]:
+        """The minimum of the hinge at f's predictions, and its best multiple."""
+        predicted = self._predict(f)
         key = (predicted.tobytes(), softness)
         if key not in self._solved:
             anchored = copy.copy(self.structure)
@@ -172,7 +172,7 @@ class _Descent:
             costs = self.loss.hinge_costs(predicted, softness)
             hinge = M3(costs - costs[np.arange(len(costs)), predicted, None])
             training = self.training._replace(C=self.training.C / softness)
-            solution = solve_hinge(self.observations, anchored, hinge, **training._asdict())
+            solution = solve_hinge(f.observations, anchored, hinge, **training._asdict())
             self._solved[key] = solution, self.best_multiple(solution.function)
         return self._solved[key]
 
@@ -181,7 +181,6 @@ class _Descent:
         return np.concatenate([decode(batch, f.scores(batch.steps), f.transitions) for batch in self.batches])
 
     def _total_loss_by_scale(self, f: Function) -> Callable[[float], float]:
-        self.observations = f.observations
         scores = f.scores(np.arange(len(self.structure.truth)))
 
         def total_loss(scale: float) -> float:

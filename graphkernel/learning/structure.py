@@ -9,7 +9,8 @@ from scipy import sparse
 
 from graphkernel.inference.counting import Counted
 
-Operation = Literal["marginals", "decode_by_count"]  # Those that a structure may be unable to do.
+# What a structure may be unable to do. "count_all" is `decode_by_count` with a count for every step.
+Operation = Literal["marginals", "decode_by_count", "count_all"]
 
 
 class Batch(NamedTuple):
