@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from graphkernel.learning.costs import FINEST_UNIT, common_unit, cost_matrix
+from graphkernel.learning.descent import Descent
 from graphkernel.learning.dual import Solution, solve_hinge
 from graphkernel.learning.function import Observations
 from graphkernel.learning.hinges import M3, BoundHinge, Hinge, Multiclass, Slack
 from graphkernel.learning.likelihood import solve_likelihood
-from graphkernel.learning.nonconvex import Bound, NonConvex, Ramp, solve_non_convex
+from graphkernel.learning.nonconvex import Bound, NonConvex, Ramp
 from graphkernel.learning.structure import Operation, Structure
 from graphkernel.learning.training import Training
 
@@ -55,9 +56,10 @@ def train(
             observations, structure, C=C, tol=tol, max_iter=max_iter, threads=threads, report=report
         )
     if loss in NON_CONVEX:
-        starts = [train("m3", observations, structure, training, label_costs)]
-        starts.append(train("log", observations, structure, training))
-        return solve_non_convex(structure, non_convex_named(loss, structure, label_costs), starts, training)
+        m3 = train("m3", observations, structure, training, label_costs)
+        log = train("log", observations, structure, training)
+        descent = Descent(structure, non_convex_named(loss, structure, label_costs), training)
+        return descent.solve(m3, log, cost_matrix(label_costs, structure.n_labels))
     return solve_hinge(
         observations, structure, hinge_named(loss, structure, label_costs), **training._asdict()
     )
