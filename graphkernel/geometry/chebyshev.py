@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel._compile import compiled
+from graphkernel._lanes import LANES, aligned_zeros, load, plus, repeat, store, times
 from graphkernel._threads import blocks, thread_map
 
-_COLUMNS = 64  # Filtered together: few enough to stay in cache, enough to fill vector registers.
 _ROWS = 4096
 _ROOM = 4  # A coarse graph needs this many points for each eigenvector.
 _FIRST_CUT = 0.4
@@ -34,17 +34,12 @@ def chebyshev_eigenpairs(
     for _ in range(_MAX_ROUNDS):
         values = operator.refine(vectors, values, threads)
         residual = operator.mean_residual(vectors, values[:count])
-        if DEBUG:
-            print(values[[0, count // 4, count // 2, count - 1]], residual)
         if residual <= tol * max(values[count - 1], 10 * _RESOLUTION):
             break
     else:
         message = f"The eigensolver stopped with a residual of {residual:.2g}."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return values[:count], vectors[:, :count]
-
-
-DEBUG = 0
 
 
 def _first_guess(
@@ -58,8 +53,6 @@ def _first_guess(
     coarse = sparse.csr_array(merging.T @ laplacian @ merging)
     values, vectors = _first_guess(coarse, merging.T @ null_vector, width, rng, threads)
     values = _Operator(coarse).refine(vectors, values, threads)
-    if DEBUG:
-        print(coarse.shape, coarse.nnz, values[-1])
     return values, merging.astype(np.float32) @ vectors
 
 
@@ -96,27 +89,36 @@ class _Operator:
         degree = max(2, int(np.arccosh(_GROWTH) / np.arccosh(centre / radius)))
 
         def filter_columns(columns: slice) -> None:
-            current = vectors[self.order, columns]
-            other = np.zeros_like(current)
+            current, other = self._gather(vectors, columns)
             for power in range(degree):
                 _recur(*self.csr, current, other, (2 if power else 1) / radius, 1 - centre)
                 current, other = other, current
-            vectors[self.order, columns] = current
+            _scatter(current, self.order, vectors, columns.start)
 
-        thread_map(filter_columns, blocks(vectors.shape[1], _COLUMNS), threads)
+        thread_map(filter_columns, blocks(vectors.shape[1], LANES), threads)
 
-    def times(self, vectors: np.ndarray) -> np.ndarray:
-        """L @ vectors."""
-        product, result = np.zeros(vectors.shape, np.float32), np.empty(vectors.shape, np.float32)
-        _recur(*self.csr, np.ascontiguousarray(vectors[self.order]), product, 1.0, 1.0)
-        result[self.order] = product
-        return result
+    def times(self, vectors: np.ndarray, columns: slice) -> np.ndarray:
+        """L @ vectors[:, columns], for at most LANES columns."""
+        block, product = self._gather(vectors, columns)
+        _recur(*self.csr, block, product, 1.0, 1.0)
+        _scatter(product, self.order, block, 0)
+        return block[:, : columns.stop - columns.start]
+
+    def _gather(self, vectors: np.ndarray, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The columns in this operator's order, and a block of zeros."""
+        block, zeros = aligned_zeros((2, len(vectors), LANES), np.float32)
+        _gather(vectors, columns.start, self.order, block)
+        return block, zeros
 
     def mean_residual(self, vectors: np.ndarray, values: np.ndarray) -> float:
         """The mean of |L v - value v| over an even sample of the pairs."""
         sample = np.unique(np.linspace(0, len(values) - 1, 16).astype(int))
         chosen = vectors.take(sample, axis=1)
-        return float(np.linalg.norm(self.times(chosen) - chosen * values[sample].astype("f4"), axis=0).mean())
+        return float(
+            np.linalg.norm(
+                self.times(chosen, slice(0, len(sample))) - chosen * values[sample].astype("f4"), axis=0
+            ).mean()
+        )
 
 
 def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np.ndarray:
@@ -125,7 +127,7 @@ def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np
     energy = np.zeros((width, width))
 
     def project(columns: slice) -> None:
-        energy[: columns.stop, columns] = vectors[:, : columns.stop].T @ operator.times(vectors[:, columns])
+        energy[: columns.stop, columns] = vectors[:, : columns.stop].T @ operator.times(vectors, columns)
 
     def overlap_of(rows: slice) -> np.ndarray:
         return vectors[rows].T @ vectors[rows]
@@ -133,7 +135,7 @@ def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np
     def rotate(rows: slice) -> None:
         vectors[rows] = vectors[rows] @ rotation
 
-    thread_map(project, reversed(list(blocks(width, _COLUMNS))), threads)
+    thread_map(project, reversed(list(blocks(width, LANES))), threads)
     overlap = np.sum(thread_map(overlap_of, blocks(len(vectors), _ROWS), threads), axis=0, dtype=np.float64)
     overlap[np.diag_indices(width)] *= 1 + 1e-6  # Keeps it definite despite rounding.
     values, rotation = linalg.eigh(energy, overlap, lower=False)
@@ -152,15 +154,13 @@ def _recur(
     factor: float,
     shift: float,
 ) -> None:
-    """other = factor * (matrix @ current + shift * current) - other."""
-    width, scale, diagonal = current.shape[1], np.float32(factor), np.float32(factor * shift)
+    """other = factor * (matrix @ current + shift * current) - other, for blocks of LANES columns."""
     for row in range(len(current)):
-        for j in range(width):
-            other[row, j] = diagonal * current[row, j] - other[row, j]
+        total = times(repeat(np.float32(shift)), load(current, row * LANES))
         for at in range(starts[row], starts[row + 1]):
-            column, entry = columns[at], scale * entries[at]
-            for j in range(width):
-                other[row, j] += entry * current[column, j]
+            total = plus(total, times(repeat(entries[at]), load(current, np.int64(columns[at]) * LANES)))
+        previous = times(repeat(np.float32(-1)), load(other, row * LANES))
+        store(other, row * LANES, plus(times(repeat(np.float32(factor)), total), previous))
 
 
 @compiled
@@ -173,3 +173,19 @@ def _lowest_in_rows(starts: np.ndarray, columns: np.ndarray, entries: np.ndarray
             if entries[at] < value:
                 lowest[row], value = columns[at], entries[at]
     return lowest
+
+
+@compiled
+def _gather(vectors: np.ndarray, first: int, order: np.ndarray, block: np.ndarray) -> None:
+    for row in range(len(order)):
+        source = vectors[order[row], first : first + LANES]
+        for j in range(len(source)):
+            block[row, j] = source[j]
+
+
+@compiled
+def _scatter(block: np.ndarray, order: np.ndarray, vectors: np.ndarray, first: int) -> None:
+    for row in range(len(order)):
+        target = vectors[order[row], first : first + LANES]
+        for j in range(len(target)):
+            target[j] = block[row, j]

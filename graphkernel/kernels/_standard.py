@@ -13,6 +13,7 @@ from graphkernel._threads import blocks, thread_map
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term, dot_products
 
 BLOCK_ENTRIES = 1 << 21  # Kernel values that one thread holds at a time.
+_CACHED_ENTRIES = 1 << 15  # So many converted features stay in cache until they are multiplied.
 _SCALE_SAMPLE = 1000
 _RBF_SHARPNESS = 2.0
 
@@ -116,7 +117,12 @@ class LinearScorer:
     weights: np.ndarray
 
     def __call__(self, steps: Steps, threads: int) -> np.ndarray:
-        return steps.values @ self.weights
+        if sparse.issparse(steps.values):
+            return steps.values @ self.weights
+        scores = np.empty((len(steps), self.weights.shape[1]))
+        for rows in blocks(len(steps), _CACHED_ENTRIES // len(self.weights)):
+            np.matmul(steps.values[rows].astype(np.float64, copy=False), self.weights, out=scores[rows])
+        return scores
 
 
 @dataclass

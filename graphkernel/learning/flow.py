@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._compile import compiled_leaf
-from graphkernel.inference.viterbi import Workspace, best_path
+from graphkernel.inference.viterbi import Decoder, best_path
 from graphkernel.learning.chains import Chains
 from graphkernel.learning.function import Function, score_run, score_step
 from graphkernel.learning.hinges import M3
@@ -39,8 +39,7 @@ class _Trellis(NamedTuple):
 
 
 class _Workspace(NamedTuple):
-    table: np.ndarray  # f's transitions, as the decoder takes them.
-    decoder: Workspace
+    decoder: Decoder  # Its table follows f's transitions.
     unary: np.ndarray  # Cost plus score over a window, after `order` spare rows.
     rounded_unary: np.ndarray
     labels: np.ndarray
@@ -89,10 +88,8 @@ class Flow:
     def _workspace(self) -> _Workspace:
         longest, room = int(np.diff(self.chains.offsets).max()), self._trellis.arcs.shape[1]
         n_labels, order = self.chains.n_labels, self.chains.order
-        table = self.chains.table(self.f.transitions)
         return _Workspace(
-            table=table,
-            decoder=Workspace.of(table, longest + order),
+            decoder=Decoder.of(self.chains.table(self.f.transitions), longest + order),
             unary=np.empty((longest + order, n_labels)),
             rounded_unary=np.empty((longest, n_labels), np.float32),
             labels=np.empty(longest + order, np.int32),
@@ -168,12 +165,12 @@ def _most_violated_path(trellis: _Trellis, work: _Workspace, size: int, ends_cha
     if not ends_chain:
         for t in range(max(0, size - order), size):
             _pin(work.unary[order + t], trellis.label[work.worst[t]])
-    best_path(work.unary[first : order + size], work.table, work.decoder, work.labels[first:])
+    best_path(work.unary[first : order + size], work.decoder, work.labels[first:])
     value = 0.0
     for t in range(size):
         label = work.labels[order + t]
         work.best[t] = state * (n_labels + 1) + label
-        value += work.unary[order + t, label] + work.table[state, label]
+        value += work.unary[order + t, label] + work.decoder.table[state, label]
         state = trellis.target[work.best[t]]
     return value
 
@@ -187,13 +184,13 @@ def _pin(scores: np.ndarray, label: int) -> None:
 
 @compiled_leaf
 def _refresh_table(f: Function, trellis: _Trellis, work: _Workspace, code: int) -> None:
-    """Bring `work.table` up to date wherever it shares a transition with this code."""
-    base = work.table.shape[1] + 1
+    """Bring the decoder's table up to date wherever it shares a transition with this code."""
+    base = work.unary.shape[1] + 1
     for sharing in range(trellis.transitions[code, 0], len(trellis.label), base * base):
         value = 0.0
         for k in range(trellis.transitions.shape[1]):
             value += f.transitions[trellis.transitions[sharing, k]]
-        work.table[trellis.source[sharing], trellis.label[sharing]] = value
+        work.decoder.table[trellis.source[sharing], trellis.label[sharing]] = value
 
 
 @compiled_leaf
@@ -213,7 +210,7 @@ def _value_arcs(
             label = trellis.label[code]
             if unary[label] == -np.inf:
                 unary[label] = trellis.costs[step, label] + score_step(f, step, label)
-            work.values[t, a] = unary[label] + work.table[trellis.source[code], label]
+            work.values[t, a] = unary[label] + work.decoder.table[trellis.source[code], label]
             mean += work.values[t, a] * trellis.arcs[step, a]["flow"]
     return mean / _UNIT
 

@@ -21,6 +21,7 @@ class Observations(NamedTuple):
     row_starts: np.ndarray
     columns: np.ndarray
     entries: np.ndarray
+    squared_lengths: np.ndarray  # The kernel of each step with itself.
 
     @classmethod
     def of(cls, matrix: Any, is_gram: bool = False) -> "Observations":
@@ -32,7 +33,9 @@ class Observations(NamedTuple):
             kind, csr = GRAM if is_gram else DENSE, sparse.csr_array((0, 0))
             rows = np.require(matrix, np.float32, "CW")
         starts, columns = csr.indptr.astype(np.int64), csr.indices.astype(np.int64)
-        return cls(kind, shape, rows, starts, columns, csr.data.astype(np.float64))
+        csr = csr.astype(np.float64)
+        lengths = csr.power(2).sum(axis=1) if kind == SPARSE else _squared_lengths(rows, is_gram)
+        return cls(kind, shape, rows, starts, columns, csr.data, lengths)
 
     def matrix(self) -> Any:
         """The matrix that `of` was given."""
@@ -127,6 +130,18 @@ def score_run(f: Function, start: int, room: np.ndarray, out: np.ndarray) -> Non
         for t in range(len(out)):
             for label in range(out.shape[1]):
                 out[t, label] = score_step(f, start + t, label)
+
+
+@compiled
+def _squared_lengths(rows: np.ndarray, is_gram: bool) -> np.ndarray:
+    lengths = np.zeros(len(rows))
+    for step in range(len(rows)):
+        if is_gram:
+            lengths[step] = rows[step, step]
+        else:
+            for j in range(rows.shape[1]):
+                lengths[step] += np.float64(rows[step, j]) ** 2
+    return lengths
 
 
 @compiled

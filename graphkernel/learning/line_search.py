@@ -21,12 +21,12 @@ class Scratch(NamedTuple):
 
     row: np.ndarray
     transitions: np.ndarray
-    label_done: np.ndarray
+    label_counts: np.ndarray
 
     @classmethod
     def for_function(cls, f: Function) -> "Scratch":
         n_labels, width = f.weights.shape
-        return cls(np.zeros(width), np.zeros_like(f.transitions), np.zeros(n_labels, np.bool_))
+        return cls(np.zeros(width), np.zeros_like(f.transitions), np.zeros(n_labels, np.int64))
 
 
 @compiled_leaf
@@ -84,21 +84,23 @@ def add(f: Function, terms: np.ndarray, amount: float) -> None:
 @compiled_leaf
 def squared_length(f: Function, terms: np.ndarray, scratch: Scratch) -> float:
     """|terms|^2. Steps under different labels are orthogonal, so each label is summed alone."""
+    for term in terms:
+        if term["step"] == TRANSITION:
+            scratch.transitions[term["index"]] += term["value"]
+        else:
+            scratch.label_counts[term["index"]] += 1
     total = 0.0
     for i in range(len(terms)):
-        index = terms[i]["index"]
-        if terms[i]["step"] == TRANSITION:
-            scratch.transitions[index] += terms[i]["value"]
-        elif not scratch.label_done[index]:
-            scratch.label_done[index] = True
-            total += _squared_length_of_label(f, terms[i:], index, scratch.row)
-    for term in terms:
-        index = term["index"]
-        if term["step"] == TRANSITION:
+        step, index = terms[i]["step"], terms[i]["index"]
+        if step == TRANSITION:
             total += f.transition_scales[index] * scratch.transitions[index] ** 2
             scratch.transitions[index] = 0.0
-        else:
-            scratch.label_done[index] = False
+            continue
+        if scratch.label_counts[index] == 1:
+            total += terms[i]["value"] ** 2 * f.observations.squared_lengths[step]
+        elif scratch.label_counts[index] > 1:
+            total += _squared_length_of_label(f, terms[i:], index, scratch.row)
+        scratch.label_counts[index] = 0
     return total
 
 
