@@ -8,9 +8,13 @@ standard errors, as CSV.
 
 import argparse
 import json
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import joblib
@@ -52,7 +56,7 @@ def run(
     missing = [call for call in calls if _key(call) not in done]
 
     with _workers(options) as parallel, journal.open("a") as file:
-        results = parallel(joblib.delayed(trial)(**call) for call in missing)
+        results = parallel(joblib.delayed(_importable(trial))(**call) for call in missing)
         progress = tqdm(results, name, len(calls), initial=len(calls) - len(missing), mininterval=1)
         for figures, call in zip(progress, missing, strict=True):
             done[_key(call)] = {figure: float(value) for figure, value in figures.items()}
@@ -149,6 +153,13 @@ def _read_journal(journal: Path) -> dict[str, dict[str, float]]:
     return done
 
 
+def _importable(trial: Any) -> Any:
+    """The same function, taken from its script as a module, so that worker processes can import it."""
+    if isinstance(trial, partial):
+        return partial(_importable(trial.func), *trial.args, **trial.keywords)
+    return getattr(import_module(Path(trial.__code__.co_filename).stem), trial.__name__)
+
+
 @contextmanager
 def _workers(options: argparse.Namespace) -> Iterator[joblib.Parallel]:
     if options.scheduler is None:
@@ -156,5 +167,7 @@ def _workers(options: argparse.Namespace) -> Iterator[joblib.Parallel]:
         return
     from distributed import Client
 
-    with Client(options.scheduler), joblib.parallel_config(backend="dask"):
-        yield joblib.Parallel(-1, return_as="generator")
+    with Client(options.scheduler) as client, TemporaryDirectory() as folder:
+        client.upload_file(shutil.make_archive(f"{folder}/experiments", "zip", Path(__file__).parent))
+        with joblib.parallel_config(backend="dask"):
+            yield joblib.Parallel(-1, return_as="generator")

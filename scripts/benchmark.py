@@ -1,0 +1,202 @@
+"""Speed and memory beside CRFsuite and scikit-learn. Run it on a quiet machine.
+
+Each benchmark runs in a process of its own, so that its peak memory is its own. Times are wall-clock seconds
+with the compiled code cached, and the best of a few repeats where they are short.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pycrfsuite
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.semi_supervised import LabelSpreading
+
+from graphkernel import SequenceLabeler, save
+
+sys.path.insert(0, str(Path(__file__).parent / "experiments"))
+import peers
+import tasks
+
+TARGET_ERROR = 12.8
+
+
+def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def peak() -> str:
+    size = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return f"peak {size / 1e9:.2f} GB"
+
+
+def weight(model: SequenceLabeler, folder: str) -> str:
+    save(model, path := Path(folder, "model.gk"))
+    return f"saved model {path.stat().st_size / 1e6:.2f} MB"
+
+
+def compare(what: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"{what}: {ours:.3f} s; {peer}: {theirs:.3f} s; {theirs / ours:.1f} times faster")
+
+
+def warm_up() -> None:
+    """Load the compiled code."""
+    task = tasks.ocr("raw", 5, 0, pool=1500)
+    SequenceLabeler().fit(task.X, task.y).predict(task.X[:1])
+
+
+def linear(folder: str) -> None:
+    """A linear chain on OCR folds 1-9, on one thread. CRFsuite's features are built outside its times."""
+    words = tasks.ocr_words("raw")
+    task, path = tasks.ocr_supervised("raw", words.folds > 0), str(Path(folder, "crfsuite"))
+    X, X_test, everything = (tasks.with_bias(part) for part in (task.X, task.X_test, words.data))
+    model = SequenceLabeler("linear", C=0.1, transition_scale=1, n_jobs=1)
+    perceptron, tagger = peers.crfsuite_trainer(task.X, task.y, "ap"), pycrfsuite.Tagger()
+
+    def our_error(passes: int) -> float:
+        return 100 * (1 - model.set_params(max_iter=passes).fit(X, task.y).score(X_test, task.y_test))
+
+    def their_error(passes: int) -> float:
+        perceptron.set("max_iterations", passes)
+        perceptron.train(path)
+        with tagger.open(path):
+            return peers.error(
+                np.concatenate([tagger.tag(peers.crfsuite_items(x)) for x in task.X_test]), task.y_test
+            )
+
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    ours, theirs = (
+        next(n for n in count(1) if error(n) <= TARGET_ERROR) for error in (our_error, their_error)
+    )
+    times = [
+        (seconds(lambda: model.fit(X, task.y)), seconds(lambda: perceptron.train(path))) for _ in range(5)
+    ]
+    fastest = np.min(times, axis=0)
+    compare(
+        f"To {TARGET_ERROR}% error, {ours} passes",
+        fastest[0],
+        f"CRFsuite's perceptron, {theirs} passes",
+        fastest[1],
+    )
+
+    converged = seconds(lambda: model.set_params(max_iter=1000).fit(X, task.y), 3)
+    lbfgs = seconds(partial(peers.crfsuite_trainer(task.X, task.y).train, path + "-lbfgs"))
+    compare(f"To a 1% gap, {model.n_iter_} passes", converged, "CRFsuite's L-BFGS", lbfgs)
+    print(f"  error {100 * (1 - model.score(X_test, task.y_test)):.2f}%; {weight(model, folder)}")
+
+    items = [peers.crfsuite_items(word) for word in words.data]
+    with tagger.open(path):
+        tagging = seconds(lambda: [tagger.tag(word) for word in items], 5)
+    compare(
+        "Predicting 52,152 letters",
+        seconds(lambda: model.predict(everything), 5),
+        "CRFsuite's tagger",
+        tagging,
+    )
+
+
+def semi_supervised(folder: str) -> None:
+    """The default fit on the smoothed OCR pool with 40 labelled words, a refit, and prediction."""
+    warm_up()
+    task, model = tasks.ocr("smoothed", 40, 0), SequenceLabeler()
+    ours = seconds(lambda: model.fit(task.X, task.y), 2)
+    print(f"Default fit: {peak()}; {weight(model, folder)}")
+    steps, _, codes = peers.flatten(task.X, task)
+    theirs = seconds(lambda: LabelSpreading(kernel="knn", n_neighbors=10).fit(steps, codes), 2)
+    compare("Default fit", ours, "LabelSpreading", theirs)
+    print(f"  on one thread: {seconds(lambda: SequenceLabeler(n_jobs=1).fit(task.X, task.y)):.2f} s")
+
+    cached, other = SequenceLabeler(memory=folder), tasks.ocr("smoothed", 40, 1)
+    cached.fit(task.X, task.y)
+    compare("Refit through memory", seconds(lambda: cached.fit(other.X, other.y), 2), "first fit", ours)
+
+    model.predict(task.X_test)
+    for threads in (1, -1):
+        taken = seconds(partial(model.set_params(n_jobs=threads).predict, task.X[:2000]))
+        print(
+            f"Predicting with n_jobs={threads}: {sum(map(len, task.X[:2000])) / taken:,.0f} letters a second"
+        )
+    for X in (list(task.X[:2000]), list(task.X[:2000]) * 10):
+        tracemalloc.start()
+        model.predict(X)
+        print(
+            f"Predicting {sum(map(len, X)):,} letters allocates {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"
+        )
+        tracemalloc.stop()
+
+
+def scale(folder: str) -> None:
+    """Ten times the unlabelled steps. They are 39 features wide, and scatter about 40 curved clusters."""
+    warm_up()
+    rng, times = np.random.default_rng(0), []
+    centres, mixing = rng.normal(size=(40, 10)), rng.normal(size=(10, 39)) / 3
+    y = [np.repeat(rng.integers(40, size=25), 8) for _ in range(5050)]
+    hidden = (centres[labels] + 0.6 * rng.normal(size=(200, 10)) for labels in y)
+    X = [(np.tanh(each @ mixing) + 0.1 * rng.normal(size=(200, 39))).astype(np.float32) for each in hidden]
+    for n in (500, 5000):
+        model = SequenceLabeler()
+        times.append(seconds(partial(model.fit, X[:n], tasks.keep_labels(y[:n], range(5)))))
+        error = 100 * (1 - model.score(X[-50:], y[-50:]))
+        print(f"{200 * n:,} steps: {times[-1]:.1f} s; {peak()}; error {error:.1f}%; {weight(model, folder)}")
+    print(f"  {times[1] / times[0]:.1f} times the time")
+
+
+def all_labelled(folder: str, order: int) -> None:
+    """The RBF chain on all 47,535 smoothed letters of folds 1-9."""
+    task = tasks.ocr_supervised("smoothed", tasks.ocr_words("smoothed").folds > 0)
+    model = SequenceLabeler("rbf", order=order)
+    taken = seconds(lambda: model.fit(task.X, task.y))
+    error = 100 * (1 - model.score(task.X_test, task.y_test))
+    print(
+        f"RBF, order {order}, {model.representation_}: {taken:.0f} s; error {error:.2f}%; {peak()}; {weight(model, folder)}"
+    )
+
+
+def compilation(folder: str) -> None:
+    """A small default fit and prediction in a new process, with an empty cache of compiled code and again."""
+    command = [sys.executable, "-c", "import benchmark; benchmark.warm_up()"]
+    start = partial(subprocess.run, command, check=True, cwd=Path(__file__).parent)
+    first, second = (seconds(lambda: start(env=os.environ | {"NUMBA_CACHE_DIR": folder})) for _ in range(2))
+    print(f"First-run compilation: {first - second:.0f} s")
+
+
+BENCHMARKS = {
+    "linear": linear,
+    "semi-supervised": semi_supervised,
+    "scale": scale,
+    "rbf": partial(all_labelled, order=1),
+    "rbf-order-2": partial(all_labelled, order=2),
+    "compilation": compilation,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="?", choices=BENCHMARKS, help="run only this one")
+    if name := parser.parse_args().name:
+        with tempfile.TemporaryDirectory() as folder:
+            BENCHMARKS[name](folder)
+        return
+    for name in BENCHMARKS:
+        subprocess.run([sys.executable, __file__, name], check=True)
+
+
+if __name__ == "__main__":
+    main()

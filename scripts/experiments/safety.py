@@ -1,0 +1,56 @@
+"""Does the default kernel ever do worse than RBF alone? Paired draws on real data and on hostile cases.
+
+A case passes if the mean difference is at most 1 point plus two standard errors. "fixed mix" shows what
+0.6 Manifold + 0.4 RBF would do unchecked. All but OCR and the hostile cases need GRAPHKERNEL_DATA.
+"""
+
+import os
+from functools import partial
+
+import graphs
+import hostile
+import tasks
+from runner import argument_parser, cache_folder, print_table, run
+
+from graphkernel import SequenceLabeler
+from graphkernel.kernels import RBF, Manifold
+
+OCR = {
+    f"OCR {features}, {labelled} words": partial(tasks.ocr, features, labelled)
+    for features, labelled in (("raw", 10), ("smoothed", 40), ("smoothed", 320))
+}
+EXTERNAL = {"USPST": tasks.uspst, "ARCTIC, 2 utterances": partial(tasks.arctic, 2)}
+GRAPHS = {"WebKB": graphs.split_webkb_at_random, "Cora": graphs.split_cora}
+KERNELS = {"auto": "auto", "rbf": "rbf", "fixed mix": 0.6 * Manifold() + 0.4 * RBF()}
+
+
+def trial(seed: int, case: str, memory: str) -> dict[str, float]:
+    if case in GRAPHS:
+        split = GRAPHS[case](seed)
+        methods = {name: graphs.Method(True, True, {"kernel": KERNELS[name]}) for name in ("auto", "rbf")}
+        errors = {
+            name: split.error(graphs.by_labeler(split, method, memory)) for name, method in methods.items()
+        }
+    else:
+        task = (hostile.TASKS | OCR | EXTERNAL)[case](seed)
+        errors = {
+            name: task.error(SequenceLabeler(kernel, memory=memory)) for name, kernel in KERNELS.items()
+        }
+    return errors | {"auto - rbf": errors["auto"] - errors["rbf"]}
+
+
+def main() -> None:
+    options = argument_parser(__doc__, seeds=10).parse_args()
+    cases = [*hostile.TASKS, *OCR, *([*EXTERNAL, *GRAPHS] if "GRAPHKERNEL_DATA" in os.environ else [])]
+    settings = [{"case": case} for case in (cases[1:2] if options.quick else cases)]
+    summary = run("safety", partial(trial, memory=cache_folder(options)), settings, options)
+    print_table(summary, "case", "figure")
+    differences = summary[summary["figure"] == "auto - rbf"]
+    failed = differences["case"][differences["mean"] > 1 + 2 * differences["se"]]
+    if len(failed):
+        raise SystemExit(f"\nThe default is worse than RBF on: {', '.join(failed)}")
+    print(f"\nAll {len(differences)} cases pass.")
+
+
+if __name__ == "__main__":
+    main()
