@@ -21,6 +21,7 @@ _UNIT = 1 << 60  # Flow is counted in integers, so that it is conserved exactly.
 _WINDOW = 32  # Steps decoded at once: few enough that their scores stay fresh while flow shifts.
 _WHOLE_CHAIN_SHARE = 0.1  # Some visits take chains whole, since the best move may span many windows.
 _NARROW = 512  # With short chains and so few features, a new visit is worth more than rebalancing.
+_LEAST_GAP = 0.1  # Of the spread between the best and worst paths.
 _ANY = np.int64(-1)
 
 _ARC = np.dtype([("code", np.int64), ("flow", np.int64)])
@@ -136,9 +137,9 @@ def _improve_window(
         for label in range(unary.shape[1]):
             unary[t, label] += trellis.costs[start + t, label]
     mean = _value_arcs(f, trellis, work, start, size, np.bool_(False))
-    _extreme_path(trellis, work, start, size, -1.0, _ANY, _ANY, work.worst)
-    gap = _most_violated_path(trellis, work, size, ends_chain) - mean
-    if not gap > 1e-12:
+    lowest = _extreme_path(trellis, work, start, size, -1.0, _ANY, _ANY, work.worst)
+    highest = _most_violated_path(trellis, work, size, ends_chain)
+    if not highest > lowest + 1e-12:
         return 0.0, 0.0
     gained = _shift_flow(f, trellis, work, start, work.best[:size])
     for _ in range(trellis.rebalances):
@@ -148,7 +149,8 @@ def _improve_window(
         last_state = _ANY if ends_chain else np.int64(trellis.target[work.worst[size - 1]])
         _extreme_path(trellis, work, start, size, 1.0, first_state, last_state, work.best)
         gained += _shift_flow(f, trellis, work, start, work.best[:size])
-    return gained, trellis.C * gap
+    # Inside a chain the best path is tied to the worst one's ends, and may fall below the mean.
+    return gained, trellis.C * max(highest - mean, _LEAST_GAP * (highest - lowest))
 
 
 @compiled_leaf
@@ -225,8 +227,8 @@ def _extreme_path(
     first_state: int,
     last_state: int,
     path: np.ndarray,
-) -> None:
-    """Viterbi on sign * values over the arcs in use, between two states (or `_ANY`). Codes go to `path`."""
+) -> float:
+    """The value of the best (sign 1) or worst (-1) path in use between two states. Its codes go to `path`."""
     chosen, highest = 0, -np.inf
     for t in range(size):
         step, now = start + t, t & 1
@@ -248,6 +250,7 @@ def _extreme_path(
     for t in range(size - 1, -1, -1):
         path[t] = trellis.arcs[start + t, chosen]["code"]
         chosen = work.previous[t, chosen]
+    return sign * highest
 
 
 @compiled_leaf
