@@ -139,7 +139,7 @@ def _as_row(features: Any, n_features: int | None) -> Matrix:
         raise ValueError("the attribute 'features' is missing. Every node needs a vector of numbers there.")
     try:
         if np.ma.isMaskedArray(features):
-            features = features.astype(np.float64).filled(np.nan)
+            features = np.ma.filled(features.astype(np.float64), np.nan)
         row = features if sparse.issparse(features) else np.asarray(features)
         if row.dtype.kind in "OUS":
             row = row.astype(np.float64)

@@ -85,7 +85,7 @@ def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: 
     rest = round(1 - share, 2)
     terms = [(rest * weight, term) for weight, term in choice.terms]
     terms += [(share * weight, term) for weight, term in added]
-    return choice._replace(kernel=rest * choice.kernel + share * Surroundings(), terms=terms)
+    return choice._replace(kernel=choice.kernel * rest + Surroundings() * share, terms=terms)
 
 
 def _gram(terms: list[tuple[float, Term]], rows: np.ndarray) -> np.ndarray:

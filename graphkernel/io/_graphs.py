@@ -1,6 +1,5 @@
 """What the readers of graphs share."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import networkx as nx
@@ -12,7 +11,7 @@ from graphkernel.io.dataset import Dataset, warn_of_case_clashes
 
 def graph_dataset(
     graphs: list[nx.Graph],
-    labellings: list[dict[Hashable, Any]],
+    labellings: list[dict[Any, Any]],
     names: list[str],
     place: FilePath,
     feature_names: list[str] | None = None,

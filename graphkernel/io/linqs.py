@@ -70,7 +70,7 @@ def _node_rows(path: Path) -> _Rows:
         if len(cells) != width or width < 3:
             usual = f" Most lines have {width}." if len(cells) != width else ""
             raise ValueError(
-                f"{path}, line {line}: there are {len(cells)} cells.{usual} A line must read "
+                f"{path}, line {line}: the number of cells is {len(cells)}.{usual} A line must read "
                 "`id feature... label`, divided by tabs, with an empty last cell for an unknown label."
             )
     all_end_in_tab = not any(cells[-1].strip() for cells in rows.values())
@@ -103,7 +103,7 @@ def _add_edges(graph: nx.DiGraph, cites: Path, content: Path) -> None:
         ends = [read_text_cell(cell) for cell in cells if cell.strip()]
         if len(ends) != 2:
             raise ValueError(
-                f"{cites}, line {line}: there are {len(ends)} cells, but an edge is `target source`."
+                f"{cites}, line {line}: an edge must be two ids, `target source`, divided by a tab or spaces."
             )
         if missing := [node for node in ends if node not in graph]:
             strays.append(f"{cites}, line {line}: {content.name} has no node {missing[0]!r}.")

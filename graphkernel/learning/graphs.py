@@ -51,13 +51,18 @@ class Graphs:
         self._edges = edges[np.argsort(edges[:, 0], kind="stable")]
         self._edge_offsets = np.searchsorted(self._edges[:, 0], offsets)
         self._plan = GraphPlan(edges, offsets, self.n_labels, len(numbers), method=inference, frugal=True)
+        # Row step * K + c counts the transitions on that step's border edges if it takes label c.
         self._border_counts: sparse.csr_array | None = None
         self.exact = self._plan.is_exact
 
     def with_border(self, border: Border) -> "Graphs":
         """The same examples, whose labellings also score the edges in `border`."""
+        steps, edge_labels, outer, outgoing = (column[:, None] for column in border)
+        own = np.arange(self.n_labels)
+        used = self._numbers[edge_labels, np.where(outgoing, own, outer), np.where(outgoing, outer, own)]
+        rows, shape = steps * self.n_labels + own, (len(self.truth) * self.n_labels, self._numbers.size)
         bordered = copy.copy(self)
-        bordered._border_counts = self._count_border(border)
+        bordered._border_counts = sparse.csr_array((np.ones(used.size), (rows.ravel(), used.ravel())), shape)
         return bordered
 
     def decode(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> np.ndarray:
@@ -121,11 +126,3 @@ class Graphs:
     def _border_of(self, batch: Batch) -> sparse.csr_array:
         assert self._border_counts is not None
         return self._border_counts[(batch.steps[:, None] * self.n_labels + np.arange(self.n_labels)).ravel()]
-
-    def _count_border(self, border: Border) -> sparse.csr_array:
-        """Row step * K + c holds the transitions on that step's border edges if it takes label c."""
-        steps, edge_labels, outer, outgoing = (column[:, None] for column in border)
-        own = np.arange(self.n_labels)
-        used = self._numbers[edge_labels, np.where(outgoing, own, outer), np.where(outgoing, outer, own)]
-        rows, shape = steps * self.n_labels + own, (len(self.truth) * self.n_labels, self._numbers.size)
-        return sparse.csr_array((np.ones(used.size), (rows.ravel(), used.ravel())), shape)

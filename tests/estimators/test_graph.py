@@ -17,6 +17,7 @@ from graphkernel.kernels import RBF, Manifold, PointCloud
 from graphkernel.learning.losses import LOSSES
 from graphkernel.metrics import label_error, segment_error
 from graphkernel.model_selection import LabeledKFold, suggest
+from graphkernel.qp import fit_qp
 
 
 def as_path(steps):
@@ -119,6 +120,15 @@ def test_imputing_learns_edge_weights_where_no_edge_is_fully_known(shift):
     assert linked.transitions_[0].argmax(axis=1).tolist() == [(label + shift) % 3 for label in range(3)]
     assert np.isnan(linked.dual_objective_) and linked.describe()["optimum"] == "uncertified"
     assert alone.dual_objective_ >= 0.99 * alone.objective_ and not alone.transitions_.any()
+
+
+def test_the_compact_qp_reaches_the_same_objective_after_imputing():
+    big, labels = graph(40, 60, noise=1.0)
+    model, given = GraphLabeler("rbf", transition_scale=0.3, tol=1e-6), [first(labels, 9)]
+    assert fit_qp(model, [big], given).objective_ == pytest.approx(
+        model.fit([big], given).objective_, rel=1e-4
+    )
+    assert model.describe()["imputed_neighbours"]
 
 
 def test_a_few_unknown_nodes_leave_the_certificate():

@@ -86,10 +86,10 @@ def test_linqs_drops_stray_edges_with_a_warning(linqs):
     [
         ({"cites": None}, "needs g.cites"),
         ({"content": ""}, "no nodes"),
-        ({"content": CONTENT + "d\t1\tx\n"}, "line 4: there are 3 cells. Most lines have 4"),
+        ({"content": CONTENT + "d\t1\tx\n"}, "line 4: the number of cells is 3. Most lines have 4"),
         ({"content": CONTENT + "d\t1\tnan\tx\n"}, "line 4, column 3: the feature 'nan'"),
         ({"content": CONTENT + "b\t1\t1\tx\n"}, "line 4: the id 'b' is used twice"),
-        ({"cites": "b c 0.5\n"}, "g.cites, line 1: there are 3 cells"),
+        ({"cites": "b c 0.5\n"}, "g.cites, line 1: an edge must be two ids"),
         ({"cites": "7 b\n"}, "no node '7'. No other edge"),
     ],
 )

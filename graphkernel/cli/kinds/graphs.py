@@ -109,7 +109,8 @@ class Graphs(DataKind):
 
         files = [file for file in files if not file.name.lower().endswith((".cites", ".cites.gz"))]
         parts: list[Dataset] = []
-        graphs, labellings, names = [], [], []
+        labellings: list[dict[Any, Any]] = []
+        graphs, names = [], []
         for file, file_name in zip(files, distinct_names(files), strict=True):
             if _is_graphml(file):
                 ignored = () if parts and features else self.ignore_columns
