@@ -1,4 +1,4 @@
-"""Train a structure of your own, such as trees or matchings, with the solver that trains chains and graphs."""
+"""Train a structure of your own, such as trees or matchings, with the solver of chains and graphs."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -89,6 +89,6 @@ def _paired(X: Iterable[Any], y: Iterable[Any]) -> tuple[list[Any], list[Any]]:
     inputs, outputs = list(X), list(y)
     if not inputs or len(inputs) != len(outputs):
         raise ValueError(
-            f"X and y must hold the same number of examples, and at least one, not {len(inputs)} and {len(outputs)}."
+            f"X and y must hold equally many examples, at least one, not {len(inputs)} and {len(outputs)}."
         )
     return inputs, outputs

@@ -82,7 +82,7 @@ class Labeler(BaseEstimator):
     _train: Callable[..., Solution] = staticmethod(train)  # `graphkernel.qp` puts its own solver here.
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. A named kernel becomes its object when one of its own, as `kernel__gamma`, is set."""
+        """Set parameters. A named kernel becomes its object when, say, `kernel__gamma` is set."""
         if any(name.startswith("kernel__") for name in params):
             kernel = params.get("kernel", self.kernel)
             if kernel == "auto":
@@ -137,12 +137,12 @@ class Labeler(BaseEstimator):
         """Fit the kernel to the pool, and represent `rows`: the labelled steps, in the structure's order."""
         if len(rows) * n_labels > _MAX_SCORES:
             raise ValueError(
-                f"{len(rows):,} labelled steps times {n_labels:,} labels exceeds the limit of {_MAX_SCORES:,}. "
-                "Train on fewer labelled steps, or merge rare labels."
+                f"{len(rows):,} labelled steps times {n_labels:,} labels exceeds the limit of "
+                f"{_MAX_SCORES:,}. Train on fewer labelled steps, or merge rare labels."
             )
-        resources = Resources(seed_of(self.random_state), thread_count(self.n_jobs), _cache(self.memory))
-        if self.verbose:
-            resources = Resources(resources.seed, resources.threads, resources.memory, announce)
+        seed, threads = seed_of(self.random_state), thread_count(self.n_jobs)
+        tell = announce if self.verbose else Resources.announce
+        resources = Resources(seed, threads, _cache(self.memory), tell, n_labels)
         with limit_blas(resources.threads):
             choice = self._choose_kernel(pool, codes, resources)
             representation = represent(choice.terms, rows, resources)

@@ -11,11 +11,10 @@ import numpy as np
 from graphkernel._compile import compiled, compiled_leaf
 from graphkernel.learning.function import GRAM, Function
 from graphkernel.learning.line_search import TERM, TRANSITION, add, evaluate
+from graphkernel.learning.reweighing import heaviest_atom, reweigh
 
-_PATIENCE = 20  # Offers for which an atom is kept without weight.
-_SWEEPS = 3  # Over the atoms, after each offer.
-_GREEDY_MOVES = 20  # After each sweep.
-_OVERSHOOT = 1.4  # As in `line_search`.
+_PATIENCE = 20  # Offers for which an atom is kept without weight,
+_SPARE_ATOMS = 150  # unless it is among so many, or one for each step, that had weight last.
 _ROUNDING = 1e-10
 
 _ATOM = np.dtype(
@@ -55,13 +54,14 @@ class Bundle(NamedTuple):
         return float(np.sqrt(weights @ self.atoms["scale"] ** 2 / weights.sum()))
 
     def with_room_for(self, n_new: int, n_terms: int) -> "Bundle":
-        """This bundle if so many more atoms and terms fit, or else a roomier copy without the long idle atoms."""
+        """This bundle if so many more atoms and terms fit, or else a roomier copy without idle atoms."""
         n_atoms, n_entries, n_parts = self.in_use.tolist()
         spare = min(len(self.entries) - n_entries, len(self.parts) - n_parts)
         if n_atoms + n_new <= len(self.atoms) and n_terms <= spare:
             return self
-        kept = self.atoms["idle_offers"][:n_atoms] < _PATIENCE
-        kept[0] = True
+        idle = self.atoms["idle_offers"][:n_atoms]
+        kept, n_spare = idle < _PATIENCE, min(self.steps[1] - self.steps[0], _SPARE_ATOMS)
+        kept[np.argsort(np.where(kept, np.inf, idle))[:n_spare]] = kept[0] = True
         atoms = self.atoms[:n_atoms]
         sizes = atoms["stop"] - atoms["start"]
         entries, atoms = self.entries[:n_entries][np.repeat(kept, sizes)], atoms[kept]
@@ -126,23 +126,20 @@ def offer(
             total + atom["weight"] * violations[a],
             C + atom["weight"],
         )
-    level = min(total / C, violations[_heaviest(bundle)])
+    level = min(total / C, violations[heaviest_atom(bundle.atoms)])
     for i, offset in enumerate(offsets):
         vector, n_atoms = terms[ends[i] : ends[i + 1]], bundle.in_use[_ATOMS]
         violation = violations[n_atoms] = offset - evaluate(f, vector)
         promising = violation > level
-        for known in violations[:n_atoms]:  # One that is as violated as an older one most likely repeats it.
+        for known in violations[:n_atoms]:  # An atom as violated as an older one most likely repeats it.
             promising &= abs(violation - known) > _ROUNDING * abs(offset)
         if promising:
             highest = max(highest, violation)
             bundle.atoms[n_atoms]["offset"], bundle.atoms[n_atoms]["scale"] = offset, scales[i]
             _append(bundle, vector, work)
             _fill_products(bundle, vector, work.function)
-    changes = np.zeros(bundle.in_use[_ATOMS])
-    for _ in range(_SWEEPS):
-        _sweep(bundle, violations, changes)
-        for _ in range(min(_GREEDY_MOVES, len(changes))):
-            _feed_most_violated(bundle, violations, changes)
+    start, stop = bundle.steps
+    changes = reweigh(bundle.atoms[: bundle.in_use[_ATOMS]], bundle.products, violations, stop - start)
     return max(0.0, C * highest - total), _apply(f, bundle, changes)
 
 
@@ -214,67 +211,6 @@ def _fill_products(bundle: Bundle, terms: np.ndarray, g: Function) -> None:
     for term in terms:
         if term["step"] == TRANSITION:
             g.transitions[term["index"]] = 0.0
-
-
-@compiled_leaf
-def _sweep(bundle: Bundle, violations: np.ndarray, changes: np.ndarray) -> None:
-    """Trade weight between each atom and the heaviest. Short atoms, never the most violated, get a turn."""
-    atoms, heaviest = bundle.atoms, _heaviest(bundle)
-    for a in range(len(changes)):
-        target, source = (a, heaviest) if violations[a] > violations[heaviest] else (heaviest, a)
-        amount = min(atoms[source]["weight"], _OVERSHOOT * _best_move(bundle, violations, target, source)[0])
-        if amount > 0:
-            _move(bundle, violations, changes, target, source, amount)
-            heaviest = a if atoms[a]["weight"] > atoms[heaviest]["weight"] else heaviest
-
-
-@compiled_leaf
-def _feed_most_violated(bundle: Bundle, violations: np.ndarray, changes: np.ndarray) -> None:
-    """Move weight to the most violated atom, from the atom that raises the dual most."""
-    target = 0
-    for a in range(len(changes)):
-        target = a if violations[a] > violations[target] else target
-    source, moved, most = 0, 0.0, 0.0
-    for a in range(len(changes)):
-        amount, gain = _best_move(bundle, violations, target, a)
-        if gain > most:
-            source, moved, most = a, amount, gain
-    _move(bundle, violations, changes, target, source, moved)
-
-
-@compiled_leaf
-def _best_move(bundle: Bundle, violations: np.ndarray, target: int, source: int) -> tuple[float, float]:
-    """The amount of weight to move, and what the dual gains: amount * slope - amount^2 * curvature / 2."""
-    weight, slope, products = (
-        bundle.atoms[source]["weight"],
-        violations[target] - violations[source],
-        bundle.products,
-    )
-    if not (weight > 0 and slope > 0):
-        return 0.0, 0.0
-    curvature = products[target, target] + products[source, source] - 2 * products[target, source]
-    amount = weight if slope >= weight * curvature else slope / curvature
-    return amount, amount * (slope - amount * curvature / 2)
-
-
-@compiled_leaf
-def _move(
-    bundle: Bundle, violations: np.ndarray, changes: np.ndarray, target: int, source: int, amount: float
-) -> None:
-    for a, change in ((target, amount), (source, -amount)):
-        bundle.atoms[a]["weight"] += change
-        changes[a] += change
-    gained, lost = bundle.products[target], bundle.products[source]
-    for a in range(len(changes)):
-        violations[a] -= amount * (gained[a] - lost[a])
-
-
-@compiled_leaf
-def _heaviest(bundle: Bundle) -> int:
-    heaviest = 0
-    for a in range(bundle.in_use[_ATOMS]):
-        heaviest = a if bundle.atoms[a]["weight"] > bundle.atoms[heaviest]["weight"] else heaviest
-    return heaviest
 
 
 @compiled_leaf

@@ -65,8 +65,8 @@ class Chains:
         if operation != "count_all" or n_bytes <= MAX_WORKSPACE_BYTES:
             return None
         return (
-            f"Counting the wrong labels of {longest:,} steps needs {n_bytes / 2**30:.1f} GiB, and the limit is "
-            f"{MAX_WORKSPACE_BYTES / 2**30:.0f} GiB. Use shorter sequences, fewer labels, order=1 or loss='m3'."
+            f"Counting the wrong labels of {longest:,} steps needs {n_bytes / 2**30:.1f} GiB, and the limit "
+            f"is {MAX_WORKSPACE_BYTES / 2**30:.0f} GiB. Use shorter sequences, order=1 or loss='m3'."
         )
 
     def codes(self, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:

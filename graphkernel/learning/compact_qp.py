@@ -57,7 +57,7 @@ def solve_compact_qp(
     ).solve()
     if str(result.status) not in ("Solved", "AlmostSolved"):
         raise ValueError(
-            f"Clarabel stopped with the status {result.status}. Raise max_iter, lower C or standardise the features."
+            f"Clarabel stopped with the status {result.status}. Raise max_iter, or rescale the features."
         )
 
     of_steps, of_transitions = np.split(np.array(result.x[:n_weights]), [step_features.shape[1] * n_labels])
@@ -88,12 +88,12 @@ def factors_of(structure: Structure) -> list[Factor]:
 
 
 def _step_features(observations: Observations, n_labels: int) -> tuple[Any, Any]:
-    """Features with the steps' kernel, no more than there are steps, and the map from their weights to f's."""
+    """Features with the steps' kernel, at most one a step, and the map from their weights to f's."""
     n_steps, width = observations.shape
     if n_steps * min(n_steps, width) * n_labels > _MAX_FEATURE_ENTRIES:
         raise ValueError(
             f"The compact QP of {n_steps:,} labelled steps with {n_labels:,} labels exceeds the limit of "
-            f"{_MAX_FEATURE_ENTRIES:,} kernel entries. Use the estimator's own fit, which solves the same problem."
+            f"{_MAX_FEATURE_ENTRIES:,} kernel entries. The estimator's own fit solves the same problem."
         )
     matrix, is_gram = observations.matrix().astype(np.float64), observations.kind == GRAM
     if not is_gram and width <= n_steps:

@@ -118,7 +118,7 @@ def relative_gap(primal: float, dual: float) -> float:
 def _stretched(
     f: Function, objective: float, objective_of: Callable[[Function], float], tol: float
 ) -> tuple[Function, float]:
-    """A multiple of f, if that is better. A rescaled hinge charges dearly for margins that fall just short."""
+    """A multiple of f, if better. A rescaled hinge charges dearly for a margin just too short."""
     best, stretch = f, 0.4 * tol  # This much costs less than `tol` in the norm.
     while (lower := objective_of(candidate := f.times(1 + stretch))) < objective:
         best, objective, stretch = candidate, lower, 2 * stretch

@@ -72,7 +72,7 @@ class _Objective:
         truth = np.arange(len(scores)), structure.truth
         loss = sum(log_partitions) - scores[truth].sum() - self.true_counts @ transitions
         excess[truth] -= 1
-        gradient = f + self.C * self._vector(excess, sum(counts) - self.true_counts)
+        gradient = f + self.C * self._vector(excess, np.sum(counts, axis=0) - self.true_counts)
         return _Point(f, _inner(f, f) / 2 + self.C * float(loss), gradient)
 
     def function(self, f: np.ndarray) -> Function:

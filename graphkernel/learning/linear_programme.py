@@ -1,6 +1,6 @@
 """The paper's linear programme: a maximum over all labellings as a few linear constraints.
 
-On a tree, alpha[m, L] stands for the best that the subtree under node m can score when its parent has label L:
+On a tree, alpha[m, L] is the best that the subtree under node m can score when its parent has label L:
 
     alpha[m, L] >= cost[m, L'] + unary[m, L'] + w[L -> L'] + (sum over the children k of alpha[k, L'])
 
@@ -78,6 +78,6 @@ def _junction_tree(factors: list[Factor], n_steps: int, n_labels: int) -> list[C
         return eliminate(list(range(n_steps)), neighbours, n_labels, Budget(width, MAX_CONSTRAINTS))
     except TooWideError:
         raise ValueError(
-            f"The linear programme of {n_steps:,} labelled steps with {n_labels:,} labels exceeds the limit of "
-            f"{MAX_CONSTRAINTS:,} constraints. Use the estimator's own fit, which solves the same problem."
+            f"The linear programme of {n_steps:,} labelled steps with {n_labels:,} labels exceeds the "
+            f"limit of {MAX_CONSTRAINTS:,} constraints. The estimator's own fit solves the same problem."
         ) from None

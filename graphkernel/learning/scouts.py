@@ -11,11 +11,11 @@ from graphkernel.learning.structure import Batch, Structure
 
 BIG = 32  # Steps. A visit searches once more for each so many,
 _MOST_SEARCHES = 8  # up to this number.
-_INERTIA = 0.8
+_INERTIA = 0.7
 _PIECES = 5  # The rate is steered so that a labelling splits into about so many.
 _RATES, _RATE_STEP = (1e-3, 1e3), 1.1
 _JITTER = 0.2
-_MOST_PINNED = 0.4
+_MOST_PINNED = 0.5
 
 
 class Scout(Protocol):
@@ -35,16 +35,30 @@ def scout_for(structure: Structure, hinge: Hinge, example: int) -> Scout:
     return TrailingScout(structure, hinge, batch)
 
 
-class TrailingScout:
-    """Asks the oracle about f, and then about a trailing average of f.
+class Trail:
+    """A trailing average of f on one example.
 
     f swings widely with each new labelling, so those that it violates most say little about the optimum.
     """
 
-    def __init__(self, structure: Structure, hinge: Hinge, batch: Batch):
-        self.structure, self.hinge, self.batch = structure, hinge, batch
+    def __init__(self, structure: Structure, batch: Batch):
+        self.steps = batch.steps
         self.unary = np.zeros((len(batch.steps), structure.n_labels))
         self.transitions = np.zeros(len(structure.transition_scales))
+
+    def follow(self, f: Function) -> tuple[np.ndarray, np.ndarray]:
+        """Move towards f, and return the scores of the steps and of the transitions."""
+        self.unary += (1 - _INERTIA) * (f.scores(self.steps) - self.unary)
+        self.transitions += (1 - _INERTIA) * (f.transitions - self.transitions)
+        return self.unary, self.transitions
+
+
+class TrailingScout:
+    """Asks the oracle about f, and then several times about its trail."""
+
+    def __init__(self, structure: Structure, hinge: Hinge, batch: Batch):
+        self.structure, self.hinge, self.batch = structure, hinge, batch
+        self.trail = Trail(structure, batch)
 
     def visit(
         self, f: Function, typical_d: float, rng: np.random.Generator
@@ -52,9 +66,7 @@ class TrailingScout:
         batch = self.batch
         yield batch, self.hinge.most_violated(self.structure, batch, f.scores(batch.steps), f.transitions)
         for _ in range(_n_searches(batch)):
-            self.unary += (1 - _INERTIA) * (f.scores(batch.steps) - self.unary)
-            self.transitions += (1 - _INERTIA) * (f.transitions - self.transitions)
-            yield batch, self.hinge.most_violated(self.structure, batch, self.unary, self.transitions)
+            yield batch, self.hinge.most_violated(self.structure, batch, *self.trail.follow(f))
 
 
 class PieceScout:
@@ -67,6 +79,7 @@ class PieceScout:
     def __init__(self, structure: Structure, hinge: Rescaled, batch: Batch):
         self.structure, self.hinge, self.batch = structure, hinge, batch
         self.truth = structure.truth[batch.steps]
+        self.trail = Trail(structure, batch)
         self.rate = 1.0
         self.last_count = 0.0  # Of the most violated labelling. The oracle's work grows with it.
 
@@ -75,13 +88,14 @@ class PieceScout:
     ) -> Iterator[tuple[Batch, Violations]]:
         structure, hinge, batch = self.structure, self.hinge, self.batch
         if rng.random() * self.last_count < FIRST_CAP:
-            violations = hinge.most_violated(structure, batch, f.scores(batch.steps), f.transitions)
+            violations = hinge.most_violated(structure, batch, *self.trail.follow(f))
             self.last_count = violations.scales[0] / hinge.unit
             yield batch, violations
         costs, size = hinge.unit * hinge.marks[batch.steps], max(typical_d, hinge.unit)
         for _ in range(_n_searches(batch)):
-            unary = self._with_random_pins(f.scores(batch.steps), rng)
-            labels = hinge.decode_at_rate(structure, batch, unary, f.transitions, self.rate * _jitter(rng))
+            unary, transitions = self.trail.follow(f)
+            unary = self._with_random_pins(unary, rng)
+            labels = hinge.decode_at_rate(structure, batch, unary, transitions, self.rate * _jitter(rng))
             paid = costs[np.arange(len(labels)), labels]
             too_low = paid.sum() < min(_PIECES * size, costs.max(axis=1).sum() / 3)
             self.rate = float(np.clip(self.rate * _RATE_STEP ** (1 if too_low else -1), *_RATES))
@@ -91,9 +105,8 @@ class PieceScout:
 
     def _with_random_pins(self, unary: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Hold some steps to the truth, since a long run of wrong labels hides the short ones within it."""
-        pinned = rng.random(len(unary)) < rng.uniform(0, _MOST_PINNED)
-        unary[pinned[:, None] & (np.arange(unary.shape[1]) != self.truth[:, None])] = -np.inf
-        return unary
+        pinned = rng.random(len(unary)) < rng.uniform(-_MOST_PINNED, _MOST_PINNED)  # Half the time, none.
+        return np.where(pinned[:, None] & (np.arange(unary.shape[1]) != self.truth[:, None]), -np.inf, unary)
 
     def _deal(
         self, labels: np.ndarray, paid: np.ndarray, size: float, rng: np.random.Generator

@@ -47,7 +47,7 @@ class Structure(Protocol):
     """Labelled examples. A labelling scores `unary` at each of its steps, and `transitions` . its counts.
 
     `unary` is a float64 array of shape (steps of the batch, K). Calls change nothing, so threads may share
-    a structure. The non-convex losses train on a shallow copy with another `truth`, so derive nothing from it.
+    a structure. The non-convex losses change `truth` in a shallow copy, so derive nothing from it.
     """
 
     offsets: np.ndarray  # Example i has the steps offsets[i]:offsets[i + 1].
