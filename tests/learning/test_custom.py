@@ -74,7 +74,7 @@ def test_plain_classes_give_the_svm_of_crammer_and_singer(form):
     assert model.score(X, Y) == pytest.approx(svm.score(X, Y) - 1)
 
 
-def test_a_search_prefers_the_lower_loss():
+def test_a_grid_search_runs():
     search = GridSearchCV(StructuredSVM(Classes()), {"C": [0.1, "schedule"]}, cv=2).fit(X, Y)
     assert -2 / 3 < search.best_score_ < 0
 
