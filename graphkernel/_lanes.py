@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 LANES = 32
+
+intrinsic: Any = extending.intrinsic  # Its own type would have callers pass the typing context.
 
 
 def padded(width: int) -> int:

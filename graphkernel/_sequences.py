@@ -130,7 +130,7 @@ def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
         sequence = sequence[list(names)]
     try:
         if np.ma.isMaskedArray(sequence):
-            sequence = sequence.astype(np.float64).filled(np.nan)
+            sequence = np.ma.filled(sequence.astype(np.float64), np.nan)
         matrix = sparse.csr_array(sequence) if sparse.issparse(sequence) else np.asarray(sequence)
         if matrix.dtype.kind in "OUS":
             matrix = matrix.astype(np.float64)
@@ -151,7 +151,7 @@ def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
 def _join(sequences: Sequence[Matrix]) -> Matrix:
     width = sequences[0].shape[1]
     if all(type(sequence) is np.ndarray for sequence in sequences):
-        values = np.ascontiguousarray(np.concatenate(sequences))
+        values: Matrix = np.ascontiguousarray(np.concatenate(sequences))
         filled = np.count_nonzero(values) if width >= _SPARSE_FROM_WIDTH else values.size
     else:
         values = sparse.vstack([sparse.csr_array(sequence) for sequence in sequences], format="csr")

@@ -136,9 +136,8 @@ def semi_supervised(folder: str) -> None:
     for X in (list(task.X[:2000]), list(task.X[:2000]) * 10):
         tracemalloc.start()
         model.predict(X)
-        print(
-            f"Predicting {sum(map(len, X)):,} letters allocates {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB"
-        )
+        allocated = tracemalloc.get_traced_memory()[1]
+        print(f"Predicting {sum(map(len, X)):,} letters allocates {allocated / 1e6:.0f} MB")
         tracemalloc.stop()
 
 
@@ -164,9 +163,8 @@ def all_labelled(folder: str, order: int) -> None:
     model = SequenceLabeler("rbf", order=order)
     taken = seconds(lambda: model.fit(task.X, task.y))
     error = 100 * (1 - model.score(task.X_test, task.y_test))
-    print(
-        f"RBF, order {order}, {model.representation_}: {taken:.0f} s; error {error:.2f}%; {peak()}; {weight(model, folder)}"
-    )
+    print(f"RBF, order {order}, through {model.representation_}: {taken:.0f} s; error {error:.2f}%")
+    print(f"  {peak()}; {weight(model, folder)}")
 
 
 def compilation(folder: str) -> None:

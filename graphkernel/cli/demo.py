@@ -42,7 +42,7 @@ def demo(output: Path) -> None:
     readings = {}
     for name, data in ((_WITHOUT, (X[labelled], y[labelled])), (_WITH, (X, few_labels))):
         report(
-            f"\nLearning from {_LABELLED_WORDS} labelled and {len(data[0]) - _LABELLED_WORDS:,} unlabelled words"
+            f"\nLearning from {_LABELLED_WORDS} labelled words and {len(data[0]) - len(labelled):,} others"
         )
         model = make_pipeline(GlyphSmoother(), SequenceLabeler(verbose=not is_quiet()))
         readings[name] = model.fit(*data).predict(X_test)
@@ -80,7 +80,7 @@ def _save_picture(
     pitch, widest = 10, max(map(len, words))
     for index, axes in enumerate(figure.subplots(_ROWS, _COLUMNS).flat):
         glyphs = np.pad(words[index].reshape(-1, 16, 8), ((0, 0), (0, 0), (1, 1)))
-        axes.imshow(np.hstack(glyphs), cmap="gray_r")
+        axes.imshow(np.hstack(list(glyphs)), cmap="gray_r")
         for line, (name, reading) in enumerate(readings.items()):
             height = 23 + 9 * line
             if index % _COLUMNS == 0:

@@ -1,23 +1,23 @@
 """How far the labelled steps bear out the graphs, and so how much weight `kernel="auto"` gives them.
 
 Each candidate mix of kernels is judged by kernel ridge regression on the labels, leaving out one sequence
-at a time. That has a closed form, and its squared error is far less noisy than a count of mistakes.
+at a time. Its merit is the cosine between predictions and labels, which is far less noisy than a count of
+mistakes, and does not punish a kernel for merely predicting small values.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from graphkernel._sequences import Steps
 from graphkernel._threads import thread_map
+from graphkernel.estimators._held_out import gram_among, held_out_residuals
 from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels._base import Resources, Term
 
 _MAX_STEPS = 1200
-_RIDGE = 0.5
+_RIDGE = 1.0
 _MIN_SEQUENCES = 3  # With fewer, stretches of the labelled steps are left out instead,
 _STRETCHES = 20  # and this many of them.
 _SHARES = (0.2, 0.6)  # Of all graphs together, or of one alone.
@@ -33,19 +33,30 @@ class Verdict(NamedTuple):
 def weigh_graphs(
     base: Term, graphs: Sequence[Term], pool: Steps, codes: np.ndarray, resources: Resources
 ) -> Verdict:
-    """The mix that best predicts held-out labels. It leaves the graphs out unless they help."""
+    """The mix that best predicts held-out labels."""
     labelled = np.flatnonzero(codes != UNKNOWN)
     rows = np.sort(np.random.default_rng(resources.seed).permutation(labelled)[:_MAX_STEPS])
-    labels, folds = np.unique(codes[rows], return_inverse=True)[1], _folds(rows, pool.offsets)
-    base_gram, *graph_grams = (term.gram(*[term.embed(rows)] * 2) for term in (base, *graphs))
+    labels, fold_of = np.unique(codes[rows], return_inverse=True)[1], _fold_of(rows, pool.offsets)
+    apart = fold_of[:, None] != fold_of
+    learnable = (apart & (labels[:, None] == labels)).any(axis=1)
+    if len(np.unique(labels[learnable])) < 2:  # As with one label a class, when only the graphs can help.
+        return Verdict(np.full(len(graphs), _SHARES[-1] / len(graphs)), np.nan, np.nan)
 
-    def error(weights: np.ndarray) -> float:
+    base_gram, *graph_grams = (gram_among([(1.0, term)], rows) for term in (base, *graphs))
+    targets = np.eye(labels.max() + 1)[labels] - 1 / (labels.max() + 1)
+    folds = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(fold_of)) + 1)
+
+    def merit(weights: np.ndarray) -> float:
         mixed = sum(weight * gram for weight, gram in zip(weights, graph_grams, strict=True))
-        return _held_out_error((1 - weights.sum()) * base_gram + mixed, labels, folds)
+        residuals = held_out_residuals((1 - weights.sum()) * base_gram + mixed, targets, folds, _RIDGE)
+        predicted = (targets - residuals)[learnable]
+        return float(np.vdot(predicted, targets[learnable]) / (np.linalg.norm(predicted) or 1))
 
     candidates = _candidates(len(graphs), few_labels=len(rows) == len(labelled))
-    best = candidates[int(np.argmin(thread_map(error, candidates, resources.threads)))]
-    return Verdict(best, *_agreement(np.sum(graph_grams, axis=0), labels, folds))
+    best = candidates[int(np.argmax(thread_map(merit, candidates, resources.threads)))]
+    closest = np.where(apart, np.sum(graph_grams, axis=0), -np.inf).argmax(axis=1)
+    chance = np.mean((labels[:, None] == labels)[apart])
+    return Verdict(best, float(np.mean(labels[closest] == labels)), float(chance))
 
 
 def _candidates(n_graphs: int, few_labels: bool) -> list[np.ndarray]:
@@ -56,32 +67,9 @@ def _candidates(n_graphs: int, few_labels: bool) -> list[np.ndarray]:
     return [*candidates, _SHARE_FOR_FEW_LABELS * even] if few_labels else candidates
 
 
-def _folds(rows: np.ndarray, offsets: np.ndarray) -> list[slice]:
+def _fold_of(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Steps of one sequence resemble each other, and would vouch for any graph, so they go out together."""
-    cuts = np.unique(np.searchsorted(rows, offsets))
-    if len(cuts) <= _MIN_SEQUENCES:
-        cuts = np.unique(np.linspace(0, len(rows), _STRETCHES + 1).astype(int))
-    return [slice(start, stop) for start, stop in pairwise(cuts)]
-
-
-def _held_out_error(gram: np.ndarray, labels: np.ndarray, folds: list[slice]) -> float:
-    """With A = (K + ridge I)^-1, the residuals of a held-out fold g are A[g, g]^-1 (A Y)[g]."""
-    counts = np.bincount(labels)
-    targets = (labels[:, None] == np.arange(len(counts))) - 1 / len(counts)
-    inverse = linalg.inv(gram + _RIDGE * np.eye(len(gram)), check_finite=False)
-    fitted, total = inverse @ targets, 0.0
-    for fold in folds:
-        residuals = np.linalg.solve(inverse[fold, fold], fitted[fold])
-        learnable = (counts > np.bincount(labels[fold], minlength=len(counts)))[labels[fold]]
-        total += float(np.sum(residuals[learnable] ** 2))
-    return total
-
-
-def _agreement(similarity: np.ndarray, labels: np.ndarray, folds: list[slice]) -> tuple[float, float]:
-    apart = np.ones(similarity.shape, bool)
-    for fold in folds:
-        apart[fold, fold] = False
-    if not apart.any():
-        return np.nan, np.nan
-    closest = np.where(apart, similarity, -np.inf).argmax(axis=1)
-    return float(np.mean(labels[closest] == labels)), float(np.mean((labels[:, None] == labels)[apart]))
+    sequence_of = np.searchsorted(offsets, rows, side="right")
+    if len(np.unique(sequence_of)) >= _MIN_SEQUENCES:
+        return sequence_of
+    return np.arange(len(rows)) * _STRETCHES // len(rows)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from graphkernel._sequences import Matrix, Steps
+from graphkernel.estimators._held_out import gram_among, held_out_residuals
 from graphkernel.estimators._kernel_choice import Choice
 from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.geometry.points import Projection
@@ -75,7 +76,7 @@ def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: 
     rows = np.random.default_rng(resources.seed).permutation(np.flatnonzero(codes != UNKNOWN))[:_TRIAL_NODES]
     rows.sort()
     added = Surroundings()._fit(pool, resources)
-    own, around = _gram(choice.terms, rows), _gram(added, rows)
+    own, around = gram_among(choice.terms, rows), gram_among(added, rows)
     folds = _folds(np.searchsorted(pool.offsets, rows, side="right"))
     errors = {share: _held_out_errors(own + share * (around - own), codes[rows], folds) for share in _SHARES}
     share = min(errors, key=lambda share: errors[share].sum())
@@ -88,14 +89,6 @@ def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: 
     return choice._replace(kernel=choice.kernel * rest + Surroundings() * share, terms=terms)
 
 
-def _gram(terms: list[tuple[float, Term]], rows: np.ndarray) -> np.ndarray:
-    total = np.zeros((len(rows), len(rows)))
-    for weight, term in terms:
-        embedded = term.embed(rows)
-        total += weight * term.gram(embedded, embedded)
-    return total
-
-
 def _folds(graph_of_row: np.ndarray) -> list[np.ndarray]:
     """Whole graphs, since what holds within one may fail on the next. Single nodes if one graph dominates."""
     rows = np.arange(len(graph_of_row))
@@ -104,9 +97,7 @@ def _folds(graph_of_row: np.ndarray) -> list[np.ndarray]:
 
 
 def _held_out_errors(gram: np.ndarray, labels: np.ndarray, folds: list[np.ndarray]) -> np.ndarray:
-    """Each row's squared error under kernel ridge regression on the other folds, all from one inverse."""
+    """Each row's squared error under kernel ridge regression on the other folds."""
     targets = (labels[:, None] == np.unique(labels)).astype(np.float64)
-    inverse = linalg.inv(gram + _TRIAL_RIDGE * (gram.diagonal().mean() or 1) * np.eye(len(gram)))
-    duals = inverse @ (targets - targets.mean(axis=0))
-    residuals = np.vstack([np.linalg.solve(inverse[np.ix_(fold, fold)], duals[fold]) for fold in folds])
-    return np.sum(residuals**2, axis=1)
+    ridge = _TRIAL_RIDGE * (gram.diagonal().mean() or 1)
+    return np.sum(held_out_residuals(gram, targets - targets.mean(axis=0), folds, ridge) ** 2, axis=1)

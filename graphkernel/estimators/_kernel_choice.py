@@ -45,7 +45,8 @@ def _mix_by_the_labels(pool: Steps, codes: np.ndarray, resources: Resources) -> 
     graphs = Manifold()._fit_graphs(pool, resources)
     verdict = weigh_graphs(base, list(graphs.values()), pool, codes, resources)
     base_weight = round(1 - float(verdict.weights.sum()), 6)
-    kernel, terms = RBF() if base_weight == 1 else base_weight * RBF(), [(base_weight, base)]
+    kernel: Kernel = RBF() if base_weight == 1 else RBF() * base_weight
+    terms = [(base_weight, base)]
     for weight, (radius, graph) in zip(verdict.weights.tolist(), graphs.items(), strict=True):
         if weight > 0:
             kernel += weight * Manifold(window=radius)

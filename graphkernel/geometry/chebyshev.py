@@ -136,7 +136,7 @@ def _rayleigh_ritz(operator: _Operator, vectors: np.ndarray, threads: int) -> np
         vectors[rows] = vectors[rows] @ rotation
 
     thread_map(project, reversed(list(blocks(width, LANES))), threads)
-    overlap = np.sum(thread_map(overlap_of, blocks(len(vectors), _ROWS), threads), axis=0, dtype=np.float64)
+    overlap = sum(thread_map(overlap_of, blocks(len(vectors), _ROWS), threads), np.zeros((width, width)))
     overlap[np.diag_indices(width)] *= 1 + 1e-6  # Keeps it definite despite rounding.
     values, rotation = linalg.eigh(energy, overlap, lower=False)
     rotation = rotation.astype(np.float32)

@@ -42,7 +42,7 @@ class Cells:
         kmeans = faiss.Kmeans(sample.shape[1], n_cells, niter=5, seed=seed, min_points_per_centroid=1)
         with _without_openmp():
             kmeans.train(sample)
-        return cls(projection, kmeans.centroids)
+        return cls(projection, np.asarray(kmeans.centroids))
 
 
 class NeighborIndex:

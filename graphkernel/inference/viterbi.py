@@ -41,7 +41,8 @@ class Decoder(NamedTuple):
         wide, catch_up = aligned_zeros((2, n_states, by_rest[1]))
         wide[:, :n_labels] = table
         firsts = np.empty((max_length, *by_rest), np.int16)
-        return cls(wide, catch_up, np.zeros(n_states, np.bool_), *aligned_zeros((2, *by_rest)), firsts)
+        best, arriving = aligned_zeros((2, *by_rest))
+        return cls(wide, catch_up, np.zeros(n_states, np.bool_), best, arriving, firsts)
 
 
 def viterbi(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +112,7 @@ def best_path(unary: np.ndarray, decoder: Decoder, labels: np.ndarray) -> float:
             first, rest, total = leader, other, lead
     for t in range(len(unary) - 1, -1, -1):
         rest, labels[t] = (0, first) if n_rests == 1 else (first, rest)
-        first = np.int64(firsts[t, rest, labels[t]])
+        first = firsts[t, rest, labels[t]]
     return total
 
 

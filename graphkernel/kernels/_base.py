@@ -22,6 +22,7 @@ class Resources:
     threads: int = 1
     memory: Memory | None = None
     announce: Callable[[str], None] = lambda stage: None
+    n_labels: int = 2
 
 
 class Scorer(Protocol):

@@ -14,7 +14,7 @@ from graphkernel.geometry.points import Projection
 from graphkernel.geometry.spectrum import EIGEN_SOLVERS
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
 
-MAX_WIDTH = 32  # Wider steps are compared along this many principal axes.
+_SHIFTS = (1e-4, 0.03)
 _MAX_COMPONENTS = 400
 _MIN_COMPONENTS = 16
 _STEPS_PER_COMPONENT = 20
@@ -34,12 +34,16 @@ class Manifold(Kernel):
     n_components : int, optional
         Eigenpairs to keep. By default one for every 20 steps, from 16 up to 400.
     power : float, default 3
-    shift : float, default 0.03
+    shift : float, optional
+        By default 0.03, or with K labels the (K + 1)-th eigenvalue if that is lower. Along thin manifolds
+        all eigenvalues are tiny, and a fixed shift would keep labels from spreading.
     diffusion_time : float, optional
         Weigh by exp(-diffusion_time * eigenvalue / 2) instead, which gives the diffusion kernel.
     window : int or tuple of int, default (0, 2)
         How many steps of context on either side take part in distances. Each number gives a graph of its
         own, and the kernel is their mean.
+    n_axes : int or None, default 32
+        Wider steps are compared along this many principal axes, which drops noise. None keeps every feature.
     eigen_solver : {"auto", "dense", "chebyshev", "amg"}, default "auto"
     """
 
@@ -49,9 +53,10 @@ class Manifold(Kernel):
         n_components: int | None = None,
         *,
         power: float = 3.0,
-        shift: float = 0.03,
+        shift: float | None = None,
         diffusion_time: float | None = None,
         window: int | tuple[int, ...] = (0, 2),
+        n_axes: int | None = 32,
         eigen_solver: str = "auto",
     ):
         self.n_neighbors = n_neighbors
@@ -60,6 +65,7 @@ class Manifold(Kernel):
         self.shift = shift
         self.diffusion_time = diffusion_time
         self.window = window
+        self.n_axes = n_axes
         self.eigen_solver = eigen_solver
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
@@ -78,7 +84,7 @@ class Manifold(Kernel):
                 resources.memory.cache(project),
                 resources.memory.cache(learn, ignore=["threads"]),
             )
-        projection, points = project(pool.values, resources.seed)
+        projection, points = project(pool.values, self.n_axes or pool.values.shape[1], resources.seed)
         pool = replace(pool, values=np.array(points))
 
         graphs: dict[int, Term] = {}
@@ -88,16 +94,16 @@ class Manifold(Kernel):
             geometry = learn(pool, *settings, resources.threads)
             layout = (geometry.vertices, geometry.cells, geometry.reach)
             neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, *layout)
-            graphs[radius] = ManifoldTerm(
-                neighborhoods, geometry, self._spectral_weights(geometry.eigenvalues)
-            )
+            weights = self._spectral_weights(geometry.eigenvalues, resources.n_labels)
+            graphs[radius] = ManifoldTerm(neighborhoods, geometry, weights)
         return graphs
 
-    def _spectral_weights(self, eigenvalues: np.ndarray) -> np.ndarray:
+    def _spectral_weights(self, eigenvalues: np.ndarray, n_labels: int) -> np.ndarray:
         """The weight of each eigenvector, with the largest at 1."""
         if self.diffusion_time is not None:
             return np.exp(-self.diffusion_time * (eigenvalues - eigenvalues[0]) / 2)
-        return ((eigenvalues + self.shift) / (eigenvalues[0] + self.shift)) ** (-self.power / 2)
+        shift = self.shift or np.clip(eigenvalues[: n_labels + 1][-1], *_SHIFTS)
+        return ((eigenvalues + shift) / (eigenvalues[0] + shift)) ** (-self.power / 2)
 
     def _count_components(self, n_steps: int) -> int:
         count = self.n_components or np.clip(
@@ -105,8 +111,8 @@ class Manifold(Kernel):
         )
         if n_steps * min(int(count), n_steps) > _MAX_COORDINATES:
             raise ValueError(
-                f"{count} eigenvectors of {n_steps:,} steps exceed the limit of {_MAX_COORDINATES:,} numbers. "
-                "Lower n_components, or pass fewer unlabelled steps."
+                f"{count} eigenvectors of {n_steps:,} steps exceed the limit of "
+                f"{_MAX_COORDINATES:,} numbers. Lower n_components, or pass fewer unlabelled steps."
             )
         return int(count)
 
@@ -114,15 +120,16 @@ class Manifold(Kernel):
         """Refuse bad settings, and return the windows' radii."""
         check_number("n_neighbors", self.n_neighbors, at_least=1, integer=True)
         check_number("power", self.power, at_least=0)
-        check_number("shift", self.shift, above=0)
+        if self.shift is not None:
+            check_number("shift", self.shift, above=0)
         check_choice("eigen_solver", self.eigen_solver, EIGEN_SOLVERS)
-        if self.n_components is not None:
-            check_number("n_components", self.n_components, at_least=1, integer=True)
+        for name, count in (("n_components", self.n_components), ("n_axes", self.n_axes)):
+            if count is not None:
+                check_number(name, count, at_least=1, integer=True)
         if self.diffusion_time is not None:
             check_number("diffusion_time", self.diffusion_time, at_least=0)
-        radii: list[Any] = (
-            [*self.window] if isinstance(self.window, tuple | list) and self.window else [self.window]
-        )
+        is_several = isinstance(self.window, tuple | list) and len(self.window) > 0
+        radii: Any = self.window if is_several else [self.window]
         for radius in radii:
             check_number("window", radius, at_least=0, integer=True)
         return [int(radius) for radius in radii]
@@ -165,6 +172,6 @@ class ManifoldTerm(FeatureTerm):
         return coordinates
 
 
-def _project(values: Matrix, seed: int) -> tuple[Projection, np.ndarray]:
-    projection = Projection.fit(values, MAX_WIDTH, seed)
+def _project(values: Matrix, n_axes: int, seed: int) -> tuple[Projection, np.ndarray]:
+    projection = Projection.fit(values, n_axes, seed)
     return projection, projection(values)

@@ -12,14 +12,14 @@ from graphkernel.kernels._base import FeatureTerm, Resources, Scorer, Term
 from graphkernel.kernels._standard import BLOCK_ENTRIES
 
 GRAM_UP_TO = 16_000  # Labelled steps. Their matrix takes 1 GB.
-_MAX_LANDMARKS = 8192
+_MAX_LANDMARKS = 4096
 _LANDMARK_ENTRIES = 400_000_000  # 1.6 GB.
 _LANDMARK_TOLERANCE = 1e-4  # A landmark that the others explain up to this share adds nothing.
 _LARGEST_ENTRY = 1e18  # Products of two must fit in float32.
 
 
 class Representation(NamedTuple):
-    """`matrix` has a row for each labelled step, and `scorers` turns (columns, labels) weights into a model."""
+    """A row for each labelled step, and the way from (columns, labels) weights back to a model."""
 
     name: str  # "features", "gram" or "landmarks".
     matrix: Matrix

@@ -5,7 +5,7 @@ Meshi's decomposition-invariant pairwise step). Wherever the two paths meet, the
 independent ones, each with its own line search. So a long chain converges about as fast as many short ones.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _WINDOW = 32  # Steps decoded at once: few enough that their scores stay fresh w
 _WHOLE_CHAIN_SHARE = 0.1  # Some visits take chains whole, since the best move may span many windows.
 _NARROW = 512  # With short chains and so few features, a new visit is worth more than rebalancing.
 _LEAST_GAP = 0.1  # Of the spread between the best and worst paths.
-_ANY = np.int64(-1)
+_ANY: Any = np.int64(-1)  # Typed, because numba compiles a function again for each literal argument.
 
 _ARC = np.dtype([("code", np.int64), ("flow", np.int64)])
 
@@ -62,7 +62,7 @@ class Flow:
         self.offset_total = 0.0
         arcs = np.zeros((len(chains.truth), 4), _ARC)
         arcs["code"][:, 0], arcs["flow"][:, 0] = chains.codes(chains.offsets, chains.truth), _UNIT
-        codes, base = np.arange(len(chains.transitions_of_code), dtype=np.int32), chains.n_labels + 1
+        codes, base = np.arange(len(chains.transitions_of_code)), chains.n_labels + 1
         self._n_states = len(codes) // base
         by_code = (codes // base, codes % self._n_states, codes % base, chains.transitions_of_code)
         rebalances = int(f.observations.shape[1] > _NARROW or np.diff(chains.offsets).mean() > _WINDOW)
@@ -136,17 +136,18 @@ def _improve_window(
     for t in range(size):
         for label in range(unary.shape[1]):
             unary[t, label] += trellis.costs[start + t, label]
-    mean = _value_arcs(f, trellis, work, start, size, np.bool_(False))
+    mean = _value_arcs(trellis, work, start, size)
     lowest = _extreme_path(trellis, work, start, size, -1.0, _ANY, _ANY, work.worst)
     highest = _most_violated_path(trellis, work, size, ends_chain)
     if not highest > lowest + 1e-12:
         return 0.0, 0.0
     gained = _shift_flow(f, trellis, work, start, work.best[:size])
     for _ in range(trellis.rebalances):
-        _value_arcs(f, trellis, work, start, size, np.bool_(True))
+        _rescore_labels_in_use(f, trellis, work, start, size)
+        _value_arcs(trellis, work, start, size)
         _extreme_path(trellis, work, start, size, -1.0, _ANY, _ANY, work.worst)
-        first_state = np.int64(trellis.source[work.worst[0]])
-        last_state = _ANY if ends_chain else np.int64(trellis.target[work.worst[size - 1]])
+        first_state = trellis.source[work.worst[0]]
+        last_state = _ANY if ends_chain else trellis.target[work.worst[size - 1]]
         _extreme_path(trellis, work, start, size, 1.0, first_state, last_state, work.best)
         gained += _shift_flow(f, trellis, work, start, work.best[:size])
     # Inside a chain the best path is tied to the worst one's ends, and may fall below the mean.
@@ -196,24 +197,29 @@ def _refresh_table(f: Function, trellis: _Trellis, work: _Workspace, code: int) 
 
 
 @compiled_leaf
-def _value_arcs(
-    f: Function, trellis: _Trellis, work: _Workspace, start: int, size: int, rescore: bool
-) -> float:
+def _rescore_labels_in_use(f: Function, trellis: _Trellis, work: _Workspace, start: int, size: int) -> None:
+    """Bring `work.unary` up to date where flow passes, scoring each label once."""
+    for t in range(size):
+        step, unary = start + t, work.unary[trellis.transitions.shape[1] + t]
+        for arc in trellis.arcs[step, : trellis.n_arcs[step]]:
+            unary[trellis.label[arc["code"]]] = -np.inf
+        for arc in trellis.arcs[step, : trellis.n_arcs[step]]:
+            label = trellis.label[arc["code"]]
+            if unary[label] == -np.inf:
+                unary[label] = trellis.costs[step, label] + score_step(f, step, label)
+
+
+@compiled_leaf
+def _value_arcs(trellis: _Trellis, work: _Workspace, start: int, size: int) -> float:
     """Fill in `work.values`, and return the flow's mean total."""
     mean = 0.0
     for t in range(size):
-        step = start + t
         unary = work.unary[trellis.transitions.shape[1] + t]
-        if rescore:
-            for a in range(trellis.n_arcs[step]):
-                unary[trellis.label[trellis.arcs[step, a]["code"]]] = -np.inf
-        for a in range(trellis.n_arcs[step]):
-            code = trellis.arcs[step, a]["code"]
-            label = trellis.label[code]
-            if unary[label] == -np.inf:
-                unary[label] = trellis.costs[step, label] + score_step(f, step, label)
-            work.values[t, a] = unary[label] + work.decoder.table[trellis.source[code], label]
-            mean += work.values[t, a] * trellis.arcs[step, a]["flow"]
+        for a in range(trellis.n_arcs[start + t]):
+            arc = trellis.arcs[start + t, a]
+            source, label = trellis.source[arc["code"]], trellis.label[arc["code"]]
+            work.values[t, a] = unary[label] + work.decoder.table[source, label]
+            mean += work.values[t, a] * arc["flow"]
     return mean / _UNIT
 
 

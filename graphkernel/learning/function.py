@@ -31,7 +31,7 @@ class Observations(NamedTuple):
             kind, rows, csr = SPARSE, np.empty((0, 0), np.float32), sparse.csr_array(matrix)
         else:
             kind, csr = GRAM if is_gram else DENSE, sparse.csr_array((0, 0))
-            rows = np.require(matrix, np.float32, "CW")
+            rows = np.require(matrix, np.float32, ["C", "W"])
         starts, columns = csr.indptr.astype(np.int64), csr.indices.astype(np.int64)
         csr = csr.astype(np.float64)
         lengths = csr.power(2).sum(axis=1) if kind == SPARSE else _squared_lengths(rows, is_gram)

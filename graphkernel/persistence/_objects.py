@@ -64,8 +64,8 @@ class Encoder:
             return {"pipeline": self.encode(value.steps)}
         if _CLASSES.get(type(value).__name__) is not type(value):
             raise ValueError(
-                f"Cannot save a {type(value).__name__}: a model file holds only graphkernel's own estimators, "
-                "kernels and transformers, so that loading it runs no code."
+                f"Cannot save a {type(value).__name__}: a model file holds only graphkernel's own "
+                "estimators, kernels and transformers, so that loading it runs no code."
             )
         state = {name: self.encode(item) for name, item in _state(value).items()}
         return {"object": [type(value).__name__, state]}

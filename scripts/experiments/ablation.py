@@ -38,6 +38,7 @@ VARIANTS = {
     **{f"power {power}": mix(power=power) for power in (1, 2, 4)},
     "diffusion, time 30": mix(diffusion_time=30),
     **{f"window {window}": mix(window=window) for window in (0, 2, (0, 1))},
+    **{f"principal axes {count}": mix(n_axes=count) for count in (12, 128)},
     "no chain": mix() | {"transition_scale": 0},
     "no chain, window 0": mix(window=0) | {"transition_scale": 0},
     "order 2": mix() | {"order": 2},

@@ -43,9 +43,7 @@ def print_labels_saved(summary: pd.DataFrame) -> None:
     for labelled, error in zip(ours["labelled"], ours["mean"], strict=True):
         needed = np.exp(np.interp(-error, -errors, np.log(counts), left=np.nan, right=np.nan))
         if np.isfinite(needed):
-            print(
-                f"{labelled} labelled with the graph are worth {needed:.0f} without ({needed / labelled:.1f}x)."
-            )
+            print(f"{labelled} with the graph are worth {needed:.0f} without ({needed / labelled:.1f}x).")
 
 
 def main() -> None:

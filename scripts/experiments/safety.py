@@ -9,28 +9,38 @@ from functools import partial
 
 import graphs
 import hostile
+import numpy as np
 import tasks
 from runner import argument_parser, cache_folder, print_table, run
 
 from graphkernel import SequenceLabeler
 from graphkernel.kernels import RBF, Manifold
+from graphkernel.metrics import label_error
 
 OCR = {
     f"OCR {features}, {labelled} words": partial(tasks.ocr, features, labelled)
     for features, labelled in (("raw", 10), ("smoothed", 40), ("smoothed", 320))
 }
 EXTERNAL = {"USPST": tasks.uspst, "ARCTIC, 2 utterances": partial(tasks.arctic, 2)}
-GRAPHS = {"WebKB": graphs.split_webkb_at_random, "Cora": graphs.split_cora}
+
+
+def split_webkb(seed: int) -> graphs.Split:
+    """One university is left out, and a random third of the others' pages is labelled."""
+    split, rng = graphs.split_webkb(seed % graphs.N_UNIVERSITIES), np.random.default_rng(seed)
+    given = [{page: label for page, label in own.items() if rng.random() < 1 / 3} for own in split.given]
+    return split._replace(given=given)
+
+
+GRAPHS = {"WebKB": split_webkb, "Cora": graphs.split_cora}
 KERNELS = {"auto": "auto", "rbf": "rbf", "fixed mix": 0.6 * Manifold() + 0.4 * RBF()}
 
 
 def trial(seed: int, case: str, memory: str) -> dict[str, float]:
     if case in GRAPHS:
-        split = GRAPHS[case](seed)
-        methods = {name: graphs.Method(True, True, {"kernel": KERNELS[name]}) for name in ("auto", "rbf")}
-        errors = {
-            name: split.error(graphs.by_labeler(split, method, memory)) for name, method in methods.items()
-        }
+        split, errors = GRAPHS[case](seed), {}
+        for kernel in ("auto", "rbf"):
+            predicted = graphs.by_labeler(split, graphs.Method(True, True, {"kernel": kernel}), memory)
+            errors[kernel] = 100 * label_error([split.truth], [predicted])
     else:
         task = (hostile.TASKS | OCR | EXTERNAL)[case](seed)
         errors = {

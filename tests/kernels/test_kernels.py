@@ -84,7 +84,7 @@ def test_manifold_is_the_diffusion_kernel():
 def test_manifold_keeps_the_lowest_eigenpairs():
     values, vectors = np.linalg.eigh(dense_laplacian())
     expected = vectors[:, :9] / (values[:9] + 0.03) ** 2 @ vectors[:, :9].T
-    assert_kernel(Manifold(n_components=9, power=2, window=0), extended(expected), 1e-4)
+    assert_kernel(Manifold(n_components=9, power=2, shift=0.03, window=0), extended(expected), 1e-4)
 
 
 def test_manifold_fades_out_far_from_the_pool():

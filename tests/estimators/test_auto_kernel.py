@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from samples import flat, hide, sequences
+from sklearn.datasets import make_moons
+from sklearn.kernel_ridge import KernelRidge
+
+from graphkernel import SequenceLabeler
+from graphkernel.estimators._held_out import held_out_residuals
+
+
+def test_with_nothing_unlabelled_it_is_rbf():
+    X, y = sequences()
+    model = SequenceLabeler().fit(X, y)
+    assert model.objective_ == SequenceLabeler("rbf").fit(X, y).objective_
+    assert (repr(model.kernel_), model.graph_weight_) == ("RBF()", 0)
+
+
+def test_the_graph_is_used_where_neighbours_share_labels_and_the_choice_can_be_refitted():
+    points, labels = make_moons(600, noise=0.05, random_state=0)
+    X, y = points[:, None], labels[:, None]
+    model = SequenceLabeler().fit(X, hide(y, 16))
+    assert model.graph_weight_ >= 0.6
+    assert model.score(X, y) > SequenceLabeler("rbf").fit(X, hide(y, 16)).score(X, y)
+    again = SequenceLabeler(model.kernel_).fit(X, hide(y, 16))
+    np.testing.assert_allclose(flat(again.margins(X)), flat(model.margins(X)))
+
+
+@pytest.mark.parametrize("n_sequences", [1, 40])
+def test_the_graph_is_dropped_where_they_do_not(n_sequences):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=1200)
+    steps = np.column_stack([0.5 * labels, rng.normal(size=(1200, 8))])
+    X, y = np.split(steps, n_sequences), np.split(np.where(np.arange(1200) < 300, labels, None), n_sequences)
+    model = SequenceLabeler().fit(X, y)
+    assert model.graph_weight_ == 0
+    assert model.neighbor_agreement_ == pytest.approx(0.5, abs=0.15)
+    assert model.objective_ == SequenceLabeler("rbf").fit(X, y).objective_
+
+
+def test_the_closed_form_equals_refitting_without_each_fold():
+    rng = np.random.default_rng(0)
+    rows, targets, folds = rng.normal(size=(12, 4)), rng.normal(size=(12, 3)), np.split(np.arange(12), [5, 6])
+    residuals = held_out_residuals(rows @ rows.T, targets, folds, ridge=0.5)
+    for fold in folds:
+        model = KernelRidge(alpha=0.5).fit(np.delete(rows, fold, 0), np.delete(targets, fold, 0))
+        np.testing.assert_allclose(residuals[fold], targets[fold] - model.predict(rows[fold]))
+
+
+@pytest.mark.parametrize("kernel", ["auto", "manifold"])
+def test_one_label_spreads_along_each_of_two_moons(kernel):
+    points, labels = make_moons(600, noise=0.05, shuffle=False, random_state=0)
+    X, y = points[:, None], [[label] if index % 300 == 0 else None for index, label in enumerate(labels)]
+    assert SequenceLabeler(kernel).fit(X, y).score(X, labels[:, None]) > 0.97
+    assert SequenceLabeler("rbf").fit(X, y).score(X, labels[:, None]) < 0.8

@@ -1,0 +1,88 @@
+"""The experiments in their quick forms, and work spread over a Dask cluster."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from samples import flat, hide, sequences
+from sklearn.model_selection import GridSearchCV
+
+from graphkernel import SequenceLabeler
+from graphkernel.model_selection import LabeledKFold
+
+EXPERIMENTS = Path(__file__).parent.parent / "scripts" / "experiments"
+
+
+def run_quick(command, folder, *options):
+    name, *arguments = command.split()
+    script = [sys.executable, EXPERIMENTS / f"{name}.py", *arguments, "--quick", "--output", folder, *options]
+    finished = subprocess.run(script, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    [trials] = Path(folder).glob("*-trials.csv")
+    return pd.read_csv(trials)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    local = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with local, Client(local, set_as_default=False) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["targets", "curves ocr", "curves unlabelled", "published", "losses", "curves speech", "graphs"],
+)
+def test_an_experiment_runs_and_its_models_learn(command, tmp_path, request):
+    if command in ("curves speech", "graphs"):
+        request.getfixturevalue("data_folder")
+    trials = run_quick(command, tmp_path)
+    errors = trials["value"][trials["figure"].isin(["error", "default"])]
+    assert 0 < errors.min() < 90
+    assert errors.notna().all()
+
+
+def test_the_ablation_runs_on_a_users_table(tmp_path):
+    X, y = sequences(20)
+    table = pd.DataFrame(flat(X)).assign(sequence=np.repeat(np.arange(20), 8), label=flat(y).astype(str))
+    table.loc[100:, "label"] = ""
+    table.to_csv(tmp_path / "own.csv", index=False)
+    trials = run_quick("ablation", tmp_path / "results", "--data", tmp_path / "own.csv")
+    assert trials["variant"].nunique() > 5
+    assert trials["value"].median() < 15
+
+
+def test_an_experiment_resumes_and_gives_the_same_on_a_cluster(tmp_path, cluster):
+    serial = run_quick("safety", tmp_path / "serial")
+    on_cluster = run_quick("safety", tmp_path / "dask", "--scheduler", cluster.scheduler.address)
+    pd.testing.assert_frame_equal(on_cluster, serial)
+
+    journal = tmp_path / "serial" / "safety-quick.jsonl"
+    _, first, second = journal.read_text().split("\n")
+    call, figures = json.loads(first)
+    journal.write_text(json.dumps([call, figures | {"rbf": -1}]) + "\n" + second[:20])  # As if interrupted.
+    serial.loc[(serial["seed"] == 0) & (serial["figure"] == "rbf"), "value"] = -1
+    pd.testing.assert_frame_equal(run_quick("safety", tmp_path / "serial"), serial)
+
+
+def test_searches_and_batch_prediction_on_a_cluster_equal_the_serial_run(cluster):
+    X, y = sequences(40, noise=1.0)
+
+    def work(n_jobs):
+        search = GridSearchCV(SequenceLabeler(), {"C": [0.01, 1]}, cv=LabeledKFold(3), n_jobs=n_jobs)
+        model = search.fit(X, hide(y, 9)).best_estimator_
+        batches = joblib.Parallel(n_jobs)(
+            joblib.delayed(model.predict)(X[at : at + 10]) for at in range(0, 40, 10)
+        )
+        return search.cv_results_["mean_test_score"], flat(flat(batches))
+
+    with joblib.parallel_config(backend="dask", client=cluster):
+        spread = work(-1)
+    np.testing.assert_equal(spread, work(1))
+    assert any(cluster.run(lambda: "graphkernel.estimators" in sys.modules).values())
