@@ -150,7 +150,7 @@ def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
 
 def _join(sequences: Sequence[Matrix]) -> Matrix:
     width = sequences[0].shape[1]
-    if all(type(sequence) is np.ndarray for sequence in sequences):
+    if set(map(type, sequences)) == {np.ndarray}:
         values: Matrix = np.ascontiguousarray(np.concatenate(sequences))
         filled = np.count_nonzero(values) if width >= _SPARSE_FROM_WIDTH else values.size
     else:

@@ -119,7 +119,8 @@ def semi_supervised(folder: str) -> None:
     ours = seconds(lambda: model.fit(task.X, task.y), 2)
     print(f"Default fit: {peak()}; {weight(model, folder)}")
     steps, _, codes = peers.flatten(task.X, task)
-    theirs = seconds(lambda: LabelSpreading(kernel="knn", n_neighbors=10).fit(steps, codes), 2)
+    spreading = LabelSpreading(kernel="knn", n_neighbors=10)
+    theirs = min(seconds(partial(spreading.fit, steps.astype(dtype), codes)) for dtype in ("f4", "f8"))
     compare("Default fit", ours, "LabelSpreading", theirs)
     print(f"  on one thread: {seconds(lambda: SequenceLabeler(n_jobs=1).fit(task.X, task.y)):.2f} s")
 

@@ -1,8 +1,9 @@
 """Kernels on feature vectors. They combine with `+` and a scalar `*`: `0.6 * Manifold() + 0.4 * RBF()`."""
 
 from graphkernel.kernels._base import Kernel
+from graphkernel.kernels._formulas import RBF, Polynomial
+from graphkernel.kernels._linear import Linear
 from graphkernel.kernels._manifold import Manifold
 from graphkernel.kernels._point_cloud import PointCloud
-from graphkernel.kernels._standard import RBF, Linear, Polynomial
 
 __all__ = ["RBF", "Kernel", "Linear", "Manifold", "PointCloud", "Polynomial"]

@@ -11,7 +11,8 @@ from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import NeighborIndex
 from graphkernel.geometry.points import Projection
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
-from graphkernel.kernels._standard import RBF, Linear, Polynomial
+from graphkernel.kernels._formulas import RBF, Polynomial
+from graphkernel.kernels._linear import Linear
 
 _MAX_STEPS = 10_000
 _MAX_WIDTH = 256  # Wider steps find their neighbours along this many principal axes.

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from graphkernel._sequences import Matrix
 from graphkernel._threads import blocks, thread_map
 from graphkernel.kernels._base import FeatureTerm, Resources, Scorer, Term
-from graphkernel.kernels._standard import BLOCK_ENTRIES
+from graphkernel.kernels._formulas import BLOCK_ENTRIES
 
 GRAM_UP_TO = 16_000  # Labelled steps. Their matrix takes 1 GB.
 _MAX_LANDMARKS = 4096

@@ -60,7 +60,7 @@ class Flow:
     def __init__(self, chains: Chains, hinge: M3, f: Function, C: float):
         self.chains, self.f = chains, f
         self.offset_total = 0.0
-        arcs = np.zeros((len(chains.truth), 4), _ARC)
+        arcs = np.zeros((len(chains.truth), 6), _ARC)
         arcs["code"][:, 0], arcs["flow"][:, 0] = chains.codes(chains.offsets, chains.truth), _UNIT
         codes, base = np.arange(len(chains.transitions_of_code)), chains.n_labels + 1
         self._n_states = len(codes) // base

@@ -21,8 +21,9 @@ from graphkernel.geometry.neighbors import Cells
 from graphkernel.geometry.points import Projection
 from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial
 from graphkernel.kernels._base import Scaled, Sum
+from graphkernel.kernels._formulas import ExpansionScorer, GaussianFormula, PolynomialFormula
+from graphkernel.kernels._linear import LinearScorer
 from graphkernel.kernels._manifold import NeighborScorer
-from graphkernel.kernels._standard import ExpansionScorer, GaussianFormula, LinearScorer, PolynomialFormula
 
 _CLASSES = {
     kind.__name__: kind

@@ -1,4 +1,4 @@
-"""The kernels that need no graph: linear, polynomial and RBF."""
+"""The polynomial and RBF kernels."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -10,19 +10,11 @@ from sklearn.utils.extmath import row_norms
 from graphkernel._checks import check_number
 from graphkernel._sequences import Matrix, Steps
 from graphkernel._threads import blocks, thread_map
-from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term, dot_products
+from graphkernel.kernels._base import Kernel, Resources, Scorer, Term, dot_products
 
 BLOCK_ENTRIES = 1 << 21  # Kernel values that one thread holds at a time.
-_CACHED_ENTRIES = 1 << 15  # So many converted features stay in cache until they are multiplied.
 _SCALE_SAMPLE = 1000
 _RBF_SHARPNESS = 2.0
-
-
-class Linear(Kernel):
-    """k(x, z) = x . z, with no bias and no rescaling."""
-
-    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
-        return [(1.0, _LinearTerm(pool.values))]
 
 
 class _Formula(Kernel):
@@ -113,19 +105,6 @@ Formula = PolynomialFormula | GaussianFormula
 
 
 @dataclass
-class LinearScorer:
-    weights: np.ndarray
-
-    def __call__(self, steps: Steps, threads: int) -> np.ndarray:
-        if sparse.issparse(steps.values):
-            return steps.values @ self.weights
-        scores = np.empty((len(steps), self.weights.shape[1]))
-        for rows in blocks(len(steps), _CACHED_ENTRIES // len(self.weights)):
-            np.matmul(steps.values[rows].astype(np.float64, copy=False), self.weights, out=scores[rows])
-        return scores
-
-
-@dataclass
 class ExpansionScorer:
     """x -> formula(x, support) @ coefficients."""
 
@@ -143,17 +122,6 @@ class ExpansionScorer:
 
         thread_map(score_block, blocks(len(steps), 1024), threads)
         return scores
-
-
-@dataclass
-class _LinearTerm(FeatureTerm):
-    values: Matrix
-
-    def embed(self, rows: np.ndarray) -> Matrix:
-        return self.values if len(rows) == self.values.shape[0] else self.values[rows]
-
-    def linear(self, weights: np.ndarray) -> Scorer:
-        return LinearScorer(np.ascontiguousarray(weights))
 
 
 @dataclass
