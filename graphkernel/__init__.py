@@ -1,6 +1,7 @@
 """Label sequences and graphs from a few labelled examples and many unlabelled ones."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -20,9 +21,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'graphkernel' has no attribute {name!r}")
-    return getattr(import_module(f"graphkernel.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"graphkernel.{_HOMES[name]}"), name)
+    if name.isidentifier() and find_spec(f"graphkernel.{name}"):
+        return import_module(f"graphkernel.{name}")
+    raise AttributeError(f"module 'graphkernel' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

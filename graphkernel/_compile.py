@@ -29,7 +29,7 @@ def compiled_leaf(function: Function) -> Function:
 
 
 def _jit(function: Function, **options: Any) -> Function:
-    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename))
+    function.__qualname__ += "_" + source_digest(Path(function.__code__.co_filename))
     options |= {"nogil": True, "fastmath": _SAFE_FAST_MATH, "error_model": "numpy"}
     try:
         return cast(Function, numba.jit(cache=True, **options)(function))
@@ -38,7 +38,7 @@ def _jit(function: Function, **options: Any) -> Function:
 
 
 @cache
-def _source_digest(path: Path) -> str:
+def source_digest(path: Path) -> str:
     """A digest of a file and of our modules that it imports, directly or not."""
     found, waiting = {}, [path]
     while waiting:

@@ -11,8 +11,8 @@ from graphkernel.cli.options import EXISTING_PATH, data_argument, with_options
 from graphkernel.cli.output import check_destination
 
 
-def _parse_transition_scale(context: click.Context, option: click.Parameter, text: str | None) -> Any:
-    if text in (None, "auto"):
+def _parse_numbers(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text in (None, "auto", "schedule"):
         return text
     scales = tuple(click.FLOAT(part, option, context) for part in str(text).split(","))
     return scales[0] if len(scales) == 1 else scales
@@ -25,9 +25,9 @@ _ESTIMATOR_OPTIONS: dict[str, tuple[list[str], Any, str]] = {
         str,
         "auto, rbf, manifold, linear or poly. auto learns from unlabelled data too.",
     ),
-    "loss": (["--loss"], str, "The loss to minimise, such as m3."),
+    "loss": (["--loss"], str, "m3, slack, multiclass, bound_hinge, bound, ramp or log."),
     "order": (["--order"], int, "1 to score pairs of adjacent labels, 2 for triples too."),
-    "C": (["-C", "--C"], float, "The weight of the training loss. Higher fits the labels more closely."),
+    "C": (["-C", "--C"], str, "The weight of the loss, or schedule. Higher fits the labels more closely."),
     "transition_scale": (
         ["--transition-scale"],
         str,
@@ -49,7 +49,7 @@ _estimator_options = with_options(
         name,
         type=kind,
         help=meaning,
-        callback=_parse_transition_scale if name == "transition_scale" else None,
+        callback=_parse_numbers if name in ("C", "transition_scale") else None,
     )
     for name, (flags, kind, meaning) in _ESTIMATOR_OPTIONS.items()
 )

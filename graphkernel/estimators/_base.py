@@ -143,7 +143,7 @@ class Labeler(BaseEstimator):
         seed, threads = seed_of(self.random_state), thread_count(self.n_jobs)
         tell = announce if self.verbose else Resources.announce
         resources = Resources(seed, threads, _cache(self.memory), tell, n_labels)
-        with limit_blas(resources.threads):
+        with limit_blas(1):  # Our own threads share the work, so that rounding does not depend on n_jobs.
             choice = self._choose_kernel(pool, codes, resources)
             representation = represent(choice.terms, rows, resources)
         observations = Observations.of(representation.matrix, is_gram=representation.name == "gram")
@@ -172,7 +172,7 @@ class Labeler(BaseEstimator):
         self, problem: Problem, solution: Trained, pool: Steps, classes: np.ndarray, scale: Any
     ) -> None:
         """Replace the learned state. It comes last, so that a failed fit leaves the earlier model whole."""
-        with limit_blas(problem.resources.threads):
+        with limit_blas(1):
             scorers = problem.representation.scorers(solution.function.weights.T)
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)

@@ -1,40 +1,43 @@
 """Chebyshev-filtered subspace iteration (Zhou and Saad) for a normalised Laplacian, in single precision.
 
 Each round multiplies a block of vectors by a polynomial in L that is small on [cut, 2] and grows fast below
-`cut`, then extracts Ritz pairs. Memory is one (points, count) block, updated in place.
+`cut`, then extracts Ritz pairs. Starting from the result on a coarser graph, one round usually suffices.
+Memory is one (points, count) block, updated in place.
 """
 
 import warnings
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel._compile import compiled
 from graphkernel._lanes import LANES, aligned_zeros, load, plus, repeat, store, times
 from graphkernel._threads import blocks, thread_map
+from graphkernel.geometry.coarsening import coarsen
+from graphkernel.geometry.laplacian import Laplacian
 
 _ROWS = 4096
 _ROOM = 4  # A coarse graph needs this many points for each eigenvector.
 _FIRST_CUT = 0.4
 _GROWTH = 200.0  # The most that a round amplifies one direction over another, so that float32 keeps both.
 _MAX_ROUNDS = 40
-_RESOLUTION = 1e-4  # Eigenvalues below this are not told apart.
+RESOLUTION = 1e-3  # A tolerance is relative to the highest eigenvalue wanted, or to this if that is lower.
 
 
 def chebyshev_eigenpairs(
-    laplacian: sparse.csr_array, null_vector: np.ndarray, count: int, seed: int, threads: int, tol: float
+    laplacian: Laplacian, count: int, seed: int, threads: int, tol: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Iterate until the mean residual is at most `tol` times the highest wanted eigenvalue."""
     width = 16 * -(-(count + 16) // 16)  # Spare columns speed up the last wanted ones.
     width = min(width, 2 * count)
-    values, vectors = _first_guess(laplacian, null_vector, width, np.random.default_rng(seed), threads)
-    operator = _Operator(laplacian)
+    values, vectors = _first_guess(laplacian, width, np.random.default_rng(seed), threads)
+    operator = _Operator(laplacian.matrix)
     for _ in range(_MAX_ROUNDS):
         values = operator.refine(vectors, values, threads)
         residual = operator.mean_residual(vectors, values[:count])
-        if residual <= tol * max(values[count - 1], 10 * _RESOLUTION):
+        if residual <= tol * max(values[count - 1], RESOLUTION):
             break
     else:
         message = f"The eigensolver stopped with a residual of {residual:.2g}."
@@ -43,27 +46,16 @@ def chebyshev_eigenpairs(
 
 
 def _first_guess(
-    laplacian: sparse.csr_array, null_vector: np.ndarray, width: int, rng: np.random.Generator, threads: int
+    laplacian: Laplacian, width: int, rng: np.random.Generator, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rough eigenpairs: those of a coarser graph, or if that would be too small, filtered noise."""
-    merging = _merge_closest(laplacian, null_vector)
-    if not _ROOM * width <= merging.shape[1] <= 0.7 * merging.shape[0]:
-        vectors = rng.random((laplacian.shape[0], width), np.float32) - np.float32(0.5)
-        return _Operator(laplacian).refine(vectors, np.array([_FIRST_CUT]), threads), vectors
-    coarse = sparse.csr_array(merging.T @ laplacian @ merging)
-    values, vectors = _first_guess(coarse, merging.T @ null_vector, width, rng, threads)
-    values = _Operator(coarse).refine(vectors, values, threads)
-    return values, merging.astype(np.float32) @ vectors
-
-
-def _merge_closest(laplacian: sparse.csr_array, null_vector: np.ndarray) -> sparse.csr_array:
-    """Orthonormal columns, one for each group that forms when every point joins its strongest neighbour."""
-    size = laplacian.shape[0]
-    strongest = _lowest_in_rows(laplacian.indptr, laplacian.indices, laplacian.data)
-    joins = sparse.csr_array((np.ones(size), strongest, np.arange(size + 1)), (size, size))
-    n_groups, group = connected_components(joins, directed=False)
-    entries = null_vector / np.sqrt(np.bincount(group, null_vector**2))[group]
-    return sparse.csr_array((entries, group, np.arange(size + 1)), (size, n_groups))
+    coarser = coarsen(laplacian)
+    if coarser is None or len(coarser[0].null_vector) < _ROOM * width:
+        vectors = rng.random((len(laplacian.null_vector), width), np.float32) - np.float32(0.5)
+        return _Operator(laplacian.matrix).refine(vectors, np.array([_FIRST_CUT]), threads), vectors
+    coarse, merging = coarser
+    values, vectors = _first_guess(coarse, width, rng, threads)
+    return _Operator(coarse.matrix).refine(vectors, values, threads), merging.astype(np.float32) @ vectors
 
 
 class _Operator:
@@ -80,7 +72,7 @@ class _Operator:
 
     def refine(self, vectors: np.ndarray, values: np.ndarray, threads: int) -> np.ndarray:
         """One round, in place, from the last Ritz values to the new ones."""
-        self.filter(vectors, float(np.clip(values[-1], _RESOLUTION, 1.5)), threads)
+        self.filter(vectors, float(np.clip(values[-1], RESOLUTION / 10, 1.5)), threads)
         return _rayleigh_ritz(self, vectors, threads)
 
     def filter(self, vectors: np.ndarray, cut: float, threads: int) -> None:
@@ -161,18 +153,6 @@ def _recur(
             total = plus(total, times(repeat(entries[at]), load(current, np.int64(columns[at]) * LANES)))
         previous = times(repeat(np.float32(-1)), load(other, row * LANES))
         store(other, row * LANES, plus(times(repeat(np.float32(factor)), total), previous))
-
-
-@compiled
-def _lowest_in_rows(starts: np.ndarray, columns: np.ndarray, entries: np.ndarray) -> np.ndarray:
-    """The column of each row's most negative entry, or the row itself if it has none."""
-    lowest = np.arange(len(starts) - 1)
-    for row in range(len(lowest)):
-        value = 0.0
-        for at in range(starts[row], starts[row + 1]):
-            if entries[at] < value:
-                lowest[row], value = columns[at], entries[at]
-    return lowest
 
 
 @compiled

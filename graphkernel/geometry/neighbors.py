@@ -6,6 +6,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import ThreadpoolController
 
@@ -29,20 +30,30 @@ class Cells:
 
     projection: Projection
     centroids: np.ndarray
+    cell_of: np.ndarray  # For each point.
 
     @classmethod
-    def fit(cls, points: np.ndarray, seed: int) -> "Cells | None":
+    def fit(cls, points: np.ndarray, seed: int, threads: int = 1) -> "Cells | None":
         """Cells for these points, or None if they are few enough for exact search."""
         if len(points) <= EXACT_UP_TO:
             return None
         n_cells = int(min(len(points) / _CELL_SIZE, 8 * np.sqrt(len(points))))
-        sample = points[np.random.default_rng(seed).permutation(len(points))[: 24 * n_cells]]
+        sample = points[np.random.default_rng(seed).permutation(len(points))[: 20 * n_cells]]
         projection = Projection.fit(sample, _SEARCH_WIDTH, seed)
         sample = projection(sample)
-        kmeans = faiss.Kmeans(sample.shape[1], n_cells, niter=5, seed=seed, min_points_per_centroid=1)
+        kmeans = faiss.Kmeans(sample.shape[1], n_cells, niter=4, seed=seed, min_points_per_centroid=1)
         with _without_openmp():
             kmeans.train(sample)
-        return cls(projection, np.asarray(kmeans.centroids))
+        centroids = np.asarray(kmeans.centroids)
+
+        def assign(rows: slice) -> np.ndarray:
+            with _without_openmp():
+                return faiss.knn(projection(points[rows]), centroids, 1)[1][:, 0]
+
+        cell_of = np.concatenate(
+            thread_map(assign, blocks(len(points), _QUERY_BLOCK), threads), dtype=np.int32
+        )
+        return cls(projection, centroids, cell_of)
 
 
 class NeighborIndex:
@@ -56,7 +67,7 @@ class NeighborIndex:
             self._inverted_file = faiss.IndexIVFFlat(centroids, centroids.d, centroids.ntotal)
             self._inverted_file.nprobe = _CELLS_PROBED
             with _without_openmp():
-                self._inverted_file.add(cells.projection(points))
+                add_preassigned(self._inverted_file, cells.projection(points), cells.cell_of.astype(np.int64))
 
     def search(self, queries: np.ndarray, k: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Indices of each query's k nearest points (all, if fewer), nearest first, and squared distances."""

@@ -54,6 +54,12 @@ class Projection:
         return points
 
 
+def project(values: Matrix, max_width: int, seed: int) -> tuple[Projection, np.ndarray]:
+    """The projection that suits these rows, and their points."""
+    projection = Projection.fit(values, max_width, seed)
+    return projection, projection(values)
+
+
 def windows(steps: Steps, radius: int) -> np.ndarray:
     """Each step beside its context, at a lower weight. The values must be centred: absent context is 0.
 

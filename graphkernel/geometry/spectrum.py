@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import lobpcg
 from sklearn.exceptions import ConvergenceWarning
 
-from graphkernel.geometry.chebyshev import chebyshev_eigenpairs
+from graphkernel.geometry.chebyshev import RESOLUTION, chebyshev_eigenpairs
 from graphkernel.geometry.laplacian import Laplacian
 
 EIGEN_SOLVERS = ("auto", "dense", "chebyshev", "amg")
@@ -25,14 +25,14 @@ def lowest_eigenpairs(
     The iterative solvers aim for residuals of `tol` times the highest of those eigenvalues.
     """
     size = len(laplacian.null_vector)
-    if solver == "auto":
+    if solver == "auto":  # Multigrid was slower on every graph that scripts/eigensolvers.py tries.
         solver = "dense" if size <= _DENSE_AUTO_UP_TO else "chebyshev"
     if solver == "dense" or 5 * count > size:  # Iteration needs room beyond the wanted subspace.
         values, vectors = _dense_eigenpairs(laplacian.matrix, count)
     elif solver == "amg":
         values, vectors = _multigrid_eigenpairs(*laplacian, count, seed, tol)
     else:
-        values, vectors = chebyshev_eigenpairs(*laplacian, count, seed, threads, tol)
+        values, vectors = chebyshev_eigenpairs(laplacian, count, seed, threads, tol)
     return np.maximum(values, 0.0), vectors.astype(np.float32, copy=False)
 
 
@@ -65,7 +65,7 @@ def _multigrid_eigenpairs(
             warnings.simplefilter("ignore")
             values, vectors = lobpcg(laplacian, vectors, M=cycle, largest=False, tol=1e-12, maxiter=3)
         residual = np.linalg.norm(laplacian @ vectors - vectors * values, axis=0).mean()
-        if residual <= tol * max(values[-1], _AMG_SHIFT):
+        if residual <= tol * max(values[-1], RESOLUTION):
             break
     else:
         warnings.warn(f"LOBPCG stopped with a residual of {residual:.2g}.", ConvergenceWarning, stacklevel=2)

@@ -4,13 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from joblib import Memory
 from sklearn.base import BaseEstimator
 
 from graphkernel._checks import check_number
+from graphkernel._compile import source_digest
 from graphkernel._sequences import Matrix, Steps
 
 
@@ -23,6 +25,17 @@ class Resources:
     memory: Memory | None = None
     announce: Callable[[str], None] = lambda stage: None
     n_labels: int = 2
+
+    def cached(self, function: Callable[..., Any], *inputs: Any, **hints: Any) -> Any:
+        """The function's result, from `memory` if this version of its code has seen these inputs before."""
+        if self.memory is None:
+            return function(*inputs, **hints)
+        version = source_digest(Path(function.__code__.co_filename))
+        return self.memory.cache(_call, ignore=["hints"])(version, function, inputs, hints)
+
+
+def _call(version: str, function: Callable[..., Any], inputs: tuple[Any, ...], hints: dict[str, Any]) -> Any:
+    return function(*inputs, **hints)
 
 
 class Scorer(Protocol):

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from graphkernel._checks import check_choice, check_number
-from graphkernel._sequences import Matrix, Steps
+from graphkernel._sequences import Steps
 from graphkernel._threads import blocks
-from graphkernel.geometry.graph import Geometry, Neighborhoods, learn_geometry
-from graphkernel.geometry.points import Projection
+from graphkernel.geometry.graph import MAX_VERTICES, Geometry, Neighborhoods, learn_geometry
+from graphkernel.geometry.points import project
 from graphkernel.geometry.spectrum import EIGEN_SOLVERS
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
 
@@ -18,7 +18,7 @@ _SHIFTS = (1e-4, 0.03)
 _MAX_COMPONENTS = 400
 _MIN_COMPONENTS = 16
 _STEPS_PER_COMPONENT = 20
-_MAX_COORDINATES = 2_000_000_000
+_MAX_COORDINATES = 1_000_000_000
 
 
 class Manifold(Kernel):
@@ -78,22 +78,16 @@ class Manifold(Kernel):
         if not pool.has_context():
             radii = [0]
         n_components = self._count_components(len(pool))
-        project, learn = _project, learn_geometry
-        if resources.memory is not None:
-            project, learn = (
-                resources.memory.cache(project),
-                resources.memory.cache(learn, ignore=["threads"]),
-            )
-        projection, points = project(pool.values, self.n_axes or pool.values.shape[1], resources.seed)
+        n_axes = self.n_axes or pool.values.shape[1]
+        projection, points = resources.cached(project, pool.values, n_axes, resources.seed)
         pool = replace(pool, values=np.array(points))
 
         graphs: dict[int, Term] = {}
         for radius in radii:
             resources.announce(f"Graph over {len(pool):,} {'windows' if radius else 'steps'}")
             settings = (radius, self.n_neighbors, n_components, self.eigen_solver, resources.seed)
-            geometry = learn(pool, *settings, resources.threads)
-            layout = (geometry.vertices, geometry.cells, geometry.reach)
-            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, *layout)
+            geometry = resources.cached(learn_geometry, pool, *settings, threads=resources.threads)
+            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, geometry.layout)
             weights = self._spectral_weights(geometry.eigenvalues, resources.n_labels)
             graphs[radius] = ManifoldTerm(neighborhoods, geometry, weights)
         return graphs
@@ -109,7 +103,7 @@ class Manifold(Kernel):
         count = self.n_components or np.clip(
             n_steps // _STEPS_PER_COMPONENT, _MIN_COMPONENTS, _MAX_COMPONENTS
         )
-        if n_steps * min(int(count), n_steps) > _MAX_COORDINATES:
+        if min(n_steps, MAX_VERTICES) * min(int(count), n_steps) > _MAX_COORDINATES:
             raise ValueError(
                 f"{count} eigenvectors of {n_steps:,} steps exceed the limit of "
                 f"{_MAX_COORDINATES:,} numbers. Lower n_components, or pass fewer unlabelled steps."
@@ -161,7 +155,7 @@ class ManifoldTerm(FeatureTerm):
 
     def linear(self, weights: np.ndarray) -> Scorer:
         weights = weights.astype(np.float32)
-        scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.vertices), 1024)]
+        scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.eigenvectors), 1024)]
         return NeighborScorer(self.neighborhoods, np.concatenate(scores))
 
     def _coordinates(self, vertices: np.ndarray | slice) -> np.ndarray:
@@ -170,8 +164,3 @@ class ManifoldTerm(FeatureTerm):
         # A vertex that no eigenvector reaches stays at 0, so that rounding errors are not blown up.
         coordinates /= np.maximum(lengths, 1e-7)[:, None]
         return coordinates
-
-
-def _project(values: Matrix, n_axes: int, seed: int) -> tuple[Projection, np.ndarray]:
-    projection = Projection.fit(values, n_axes, seed)
-    return projection, projection(values)

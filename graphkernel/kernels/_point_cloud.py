@@ -9,7 +9,7 @@ from graphkernel._checks import check_number
 from graphkernel._sequences import Matrix, Steps
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import NeighborIndex
-from graphkernel.geometry.points import Projection
+from graphkernel.geometry.points import project
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
 from graphkernel.kernels._formulas import RBF, Polynomial
 from graphkernel.kernels._linear import Linear
@@ -64,7 +64,7 @@ class PointCloud(Kernel):
         return [(1.0, _PointCloudTerm(base, support, gram, linalg.lu_factor(system.T, overwrite_a=True)))]
 
     def _laplacian(self, pool: Steps, resources: Resources) -> sparse.csr_array:
-        points = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)(pool.values)
+        points = project(pool.values, _MAX_WIDTH, resources.seed)[1]
         found = NeighborIndex(points, None).search(points, self.n_neighbors + 1, resources.threads)
         return normalized_laplacian(*found).matrix
 

@@ -65,15 +65,19 @@ def _through_landmarks(parts: list[_Part], resources: Resources) -> Representati
     factor, pivots, rank, _ = linalg.lapack.dpstrf(among.T, tol=tolerance, overwrite_a=True)
     if rank == 0:  # The kernel is 0 throughout.
         return Representation("landmarks", np.zeros((n_steps, 1), np.float32), lambda weights: [])
-    landmarks, root = drawn[pivots[:rank] - 1], np.asfortranarray(factor[:rank, :rank], np.float32)
+    landmarks = drawn[pivots[:rank] - 1]
+    whitening = np.triu(linalg.lapack.dtrtri(factor[:rank, :rank])[0]).astype(np.float32)
     del among, factor
-    values = _gram(parts, slice(None), resources.threads, np.float32, landmarks)
-    features = linalg.blas.strsm(1.0, root, values.T, trans_a=True, overwrite_b=True).T
+    features = _gram(parts, slice(None), resources.threads, np.float32, landmarks)
 
-    def scorers(weights: np.ndarray) -> list[Scorer]:
-        return _expansions(parts, landmarks, linalg.solve_triangular(root, weights, check_finite=False))
+    def whiten(rows: slice) -> None:
+        for columns in reversed(list(blocks(rank, 512))):  # R^-1 is triangular, so this works in place.
+            features[rows, columns] = features[rows, : columns.stop] @ whitening[: columns.stop, columns]
 
-    return Representation("landmarks", features, scorers)
+    thread_map(whiten, blocks(n_steps, 2048), resources.threads)
+    return Representation(
+        "landmarks", features, lambda weights: _expansions(parts, landmarks, whitening @ weights)
+    )
 
 
 def _gram(

@@ -84,7 +84,7 @@ def factors_of(structure: Structure) -> list[Factor]:
         return factors
     assert isinstance(structure, Graphs)
     tables = structure.unpack(unary.size + np.arange(len(structure.transition_scales)))
-    return factors + [Factor((a, b), tables[edge_label]) for a, b, edge_label in structure._edges.tolist()]
+    return factors + [Factor((a, b), tables[edge_label]) for a, b, edge_label in structure.edges.tolist()]
 
 
 def _step_features(observations: Observations, n_labels: int) -> tuple[Any, Any]:
@@ -109,7 +109,7 @@ def _part_features(step_features: Any, structure: Structure) -> sparse.csr_array
     """A row for each score and a column for each weight."""
     of_steps = sparse.kron(sparse.csr_array(step_features), sparse.eye_array(structure.n_labels), "csr")
     of_transitions = sparse.diags_array(np.sqrt(structure.transition_scales))
-    border = structure._border_counts if isinstance(structure, Graphs) else None
+    border = structure.border_counts if isinstance(structure, Graphs) else None
     of_border = None if border is None else border @ of_transitions
     return sparse.block_array([[of_steps, of_border], [None, of_transitions]], format="csr")
 

@@ -48,11 +48,11 @@ class Graphs:
         self.offsets, self.truth, self.n_labels = offsets, truth, numbers.shape[1]
         self.transition_scales = np.full(numbers.size, scale, np.float64)
         self._numbers = numbers
-        self._edges = edges[np.argsort(edges[:, 0], kind="stable")]
-        self._edge_offsets = np.searchsorted(self._edges[:, 0], offsets)
+        self.edges = edges[np.argsort(edges[:, 0], kind="stable")]
+        self._edge_offsets = np.searchsorted(self.edges[:, 0], offsets)
         self._plan = GraphPlan(edges, offsets, self.n_labels, len(numbers), method=inference, frugal=True)
         # Row step * K + c counts the transitions on that step's border edges if it takes label c.
-        self._border_counts: sparse.csr_array | None = None
+        self.border_counts: sparse.csr_array | None = None
         self.exact = self._plan.is_exact
 
     def with_border(self, border: Border) -> "Graphs":
@@ -62,7 +62,7 @@ class Graphs:
         used = self._numbers[edge_labels, np.where(outgoing, own, outer), np.where(outgoing, outer, own)]
         rows, shape = steps * self.n_labels + own, (len(self.truth) * self.n_labels, self._numbers.size)
         bordered = copy.copy(self)
-        bordered._border_counts = sparse.csr_array((np.ones(used.size), (rows.ravel(), used.ravel())), shape)
+        bordered.border_counts = sparse.csr_array((np.ones(used.size), (rows.ravel(), used.ravel())), shape)
         return bordered
 
     def decode(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> np.ndarray:
@@ -70,14 +70,14 @@ class Graphs:
 
     def transition_counts(self, batch: Batch, labels: np.ndarray) -> sparse.csr_array:
         own = Batch.of(self._edge_offsets, batch.examples)
-        sources, targets, edge_labels = self._edges[own.steps].T
+        sources, targets, edge_labels = self.edges[own.steps].T
         shift = np.repeat(batch.offsets[:-1] - self.offsets[batch.examples], np.diff(own.offsets))
         used = self._numbers[edge_labels, labels[sources + shift], labels[targets + shift]]
         shape = (len(batch.examples), self._numbers.size)
         counts = sparse.csr_array((np.ones(len(used)), used, own.offsets), shape)
-        if self._border_counts is None:
+        if self.border_counts is None:
             return counts
-        by_step = self._border_counts[batch.steps * self.n_labels + labels]
+        by_step = self.border_counts[batch.steps * self.n_labels + labels]
         return counts + sparse.csr_array(
             (by_step.data, by_step.indices, by_step.indptr[batch.offsets]), shape
         )
@@ -85,7 +85,7 @@ class Graphs:
     def marginals(self, batch: Batch, unary: np.ndarray, transitions: np.ndarray) -> Marginals:
         sums = self._plan.marginals(*self._scores(batch, unary, transitions), batch.examples)
         counts = np.bincount(self._numbers.ravel(), sums.uses.ravel(), self._numbers.size)
-        if self._border_counts is not None:
+        if self.border_counts is not None:
             counts += sums.probabilities.ravel() @ self._border_of(batch)
         return Marginals(sums.log_partition, sums.probabilities, counts)
 
@@ -119,10 +119,10 @@ class Graphs:
         self, batch: Batch, unary: np.ndarray, transitions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The scores as a plan takes them. A border edge depends on one free label, so it joins `unary`."""
-        if self._border_counts is not None:
+        if self.border_counts is not None:
             unary = unary + (self._border_of(batch) @ transitions).reshape(unary.shape)
         return unary, self.unpack(transitions)
 
     def _border_of(self, batch: Batch) -> sparse.csr_array:
-        assert self._border_counts is not None
-        return self._border_counts[(batch.steps[:, None] * self.n_labels + np.arange(self.n_labels)).ravel()]
+        assert self.border_counts is not None
+        return self.border_counts[(batch.steps[:, None] * self.n_labels + np.arange(self.n_labels)).ravel()]

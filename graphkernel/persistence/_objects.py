@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline
 from graphkernel import estimators, features
 from graphkernel._sequences import Steps
 from graphkernel.estimators._graph_kernel import Surroundings, SurroundingsScorer
-from graphkernel.geometry.graph import Neighborhoods
+from graphkernel.geometry.graph import Layout, Neighborhoods
 from graphkernel.geometry.neighbors import Cells
 from graphkernel.geometry.points import Projection
 from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial
@@ -32,7 +32,7 @@ _CLASSES = {
         *(Linear, Polynomial, RBF, Manifold, PointCloud, Sum, Scaled),
         *(LinearScorer, ExpansionScorer, NeighborScorer, GaussianFormula, PolynomialFormula),
         *(Surroundings, SurroundingsScorer),
-        *(Neighborhoods, Cells, Projection, Steps),
+        *(Neighborhoods, Layout, Cells, Projection, Steps),
     )
 }
 

@@ -104,6 +104,12 @@ def test_memory_reuses_the_geometry_for_other_labels_and_settings_but_not_other_
     assert len(spectra) == 4
 
 
+def test_results_do_not_depend_on_n_jobs():
+    data, y = sequences(1400, n_features=40)
+    one, two = (SequenceLabeler(Manifold(5, 40) + RBF(), n_jobs=n).fit(data, hide(y, 40)) for n in (1, 2))
+    np.testing.assert_array_equal(flat(one.margins(data[:600])), flat(two.margins(data[:600])))
+
+
 def test_n_jobs_respects_the_limit_that_joblib_sets_in_a_worker(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert [thread_count(n_jobs) for n_jobs in (-1, None, 3)] == [1, 1, 3]

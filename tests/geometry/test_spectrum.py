@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from graphkernel._threads import limit_blas
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import NeighborIndex
 from graphkernel.geometry.spectrum import lowest_eigenpairs
@@ -28,7 +29,8 @@ def test_solvers_agree_with_the_full_eigendecomposition(solver, dimension, islan
 
 def test_the_spectrum_does_not_depend_on_the_threads():
     laplacian = laplacian_of(np.random.default_rng(0).random((5000, 5)))
-    one, two = (lowest_eigenpairs(laplacian, 100, "chebyshev", 0, threads)[1] for threads in (1, 2))
+    with limit_blas(1):
+        one, two = (lowest_eigenpairs(laplacian, 100, "chebyshev", 0, threads)[1] for threads in (1, 2))
     np.testing.assert_array_equal(one, two)
 
 

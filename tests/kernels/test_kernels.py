@@ -10,6 +10,7 @@ from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 
 from graphkernel import SequenceLabeler
 from graphkernel._sequences import stack
+from graphkernel.geometry import graph
 from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial, _representation
 from graphkernel.kernels._base import Resources
 
@@ -143,3 +144,15 @@ def test_landmarks_come_close_to_the_exact_kernel(kernel, monkeypatch):
 def test_bad_settings_are_named(kernel, message):
     with pytest.raises(ValueError, match=message):
         SequenceLabeler(kernel).fit(*sequences(5))
+
+
+def test_merging_close_points_keeps_the_kernel(monkeypatch):
+    pool = np.random.default_rng(0).random((1000, 2))
+    kernel = Manifold(n_components=6, shift=1, window=0)
+    exact = matrices(kernel, pool, pool[:50])[0]
+    monkeypatch.setattr(graph, "MAX_VERTICES", 500)
+    [(_, term)] = kernel._fit(stack([pool]), Resources())
+    within, across = matrices(kernel, pool, pool[:50])
+    assert len(term.geometry.eigenvectors) <= 500
+    assert np.corrcoef(within.ravel(), exact.ravel())[0, 1] > 0.95
+    np.testing.assert_allclose(across, within[:50], atol=1e-5)
