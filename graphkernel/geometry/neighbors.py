@@ -18,6 +18,7 @@ EXACT_UP_TO = 10_000
 _QUERY_BLOCK = 2048
 _CELL_SIZE = 100
 _CELLS_PROBED = 8
+_CELLS_TRIED_IN_FULL = 2000
 _SEARCH_WIDTH = 64  # Wider points are searched along their principal axes, and the candidates remeasured.
 
 # Our own threads share out the work. OpenMP's would come on top of them, and hang after a fork.
@@ -37,23 +38,23 @@ class Cells:
         """Cells for these points, or None if they are few enough for exact search."""
         if len(points) <= EXACT_UP_TO:
             return None
-        n_cells = int(min(len(points) / _CELL_SIZE, 8 * np.sqrt(len(points))))
+        n_cells = max(1, len(points) // _CELL_SIZE)
         sample = points[np.random.default_rng(seed).permutation(len(points))[: 20 * n_cells]]
         projection = Projection.fit(sample, _SEARCH_WIDTH, seed)
         sample = projection(sample)
-        kmeans = faiss.Kmeans(sample.shape[1], n_cells, niter=4, seed=seed, min_points_per_centroid=1)
+        kmeans, finder = faiss.Clustering(sample.shape[1], n_cells), _cell_finder(sample.shape[1], n_cells)
+        kmeans.niter, kmeans.seed, kmeans.min_points_per_centroid = 4, seed, 1
         with _without_openmp():
-            kmeans.train(sample)
-        centroids = np.asarray(kmeans.centroids)
+            kmeans.train(sample, finder)
 
         def assign(rows: slice) -> np.ndarray:
             with _without_openmp():
-                return faiss.knn(projection(points[rows]), centroids, 1)[1][:, 0]
+                return finder.search(projection(points[rows]), 1)[1][:, 0]
 
         cell_of = np.concatenate(
             thread_map(assign, blocks(len(points), _QUERY_BLOCK), threads), dtype=np.int32
         )
-        return cls(projection, centroids, cell_of)
+        return cls(projection, finder.reconstruct_n(0, n_cells), cell_of)
 
 
 class NeighborIndex:
@@ -62,11 +63,11 @@ class NeighborIndex:
     def __init__(self, points: np.ndarray, cells: Cells | None):
         self.points, self.cells = points, cells
         if cells is not None:
-            centroids = faiss.IndexFlatL2(cells.centroids.shape[1])
-            centroids.add(cells.centroids)
-            self._inverted_file = faiss.IndexIVFFlat(centroids, centroids.d, centroids.ntotal)
-            self._inverted_file.nprobe = _CELLS_PROBED
+            finder = _cell_finder(cells.centroids.shape[1], len(cells.centroids))
             with _without_openmp():
+                finder.add(cells.centroids)
+                self._inverted_file = faiss.IndexIVFFlat(finder, finder.d, finder.ntotal)
+                self._inverted_file.nprobe = _CELLS_PROBED
                 add_preassigned(self._inverted_file, cells.projection(points), cells.cell_of.astype(np.int64))
 
     def search(self, queries: np.ndarray, k: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
@@ -97,6 +98,11 @@ class NeighborIndex:
     @cached_property
     def _exact(self) -> Any:
         return NearestNeighbors(n_jobs=1).fit(self.points)
+
+
+def _cell_finder(width: int, n_cells: int) -> Any:
+    """An empty index for centroids. Trying each of many would make the whole search superlinear."""
+    return faiss.IndexFlatL2(width) if n_cells <= _CELLS_TRIED_IN_FULL else faiss.IndexHNSWFlat(width, 16)
 
 
 @compiled

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from graphkernel._sequences import Steps
+from graphkernel.geometry import neighbors
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import EXACT_UP_TO, Cells, NeighborIndex
 from graphkernel.geometry.points import Projection, distinct_rows, windows
@@ -74,3 +75,10 @@ def test_principal_axes_keep_the_distances_of_low_rank_data_despite_an_offset(wi
     projection = Projection.fit(values, 8, 0)
     points = projection(values) * projection.scale
     np.testing.assert_allclose(cdist(points, points), cdist(values, values), rtol=1e-3)
+
+
+def test_many_cells_are_found_through_a_graph_of_their_own(monkeypatch):
+    monkeypatch.setattr(neighbors, "_CELLS_TRIED_IN_FULL", 50)
+    points = cloud(EXACT_UP_TO + 1, 10)
+    nearest = NeighborIndex(points, Cells.fit(points, 0, threads=2)).search(points[:200], 5)[0]
+    assert np.mean(nearest == np.argsort(cdist(points[:200], points), axis=1)[:, :5]) > 0.95
