@@ -18,7 +18,7 @@ from graphkernel.kernels import Kernel
 from graphkernel.learning.chains import Chains
 
 _MAX_LABELS = {1: 2000, 2: 128}
-_AUTO_SCALES = {1: (0.6,), 2: (0.2, 1.0)}
+_AUTO_SCALES = {1: (0.6,), 2: (0.2, 2.0)}
 _GROUP_STEPS = 4096  # Prediction holds the scores of about so many steps for each thread.
 
 # From the steps' scores, the transition table and the offsets to a result for each step.
