@@ -26,7 +26,7 @@ MODELS = {
         TableColumns(list("abcdef")),
         Standardizer(),
         GlyphSmoother((3, 2)),
-        SequenceLabeler(EVERY_KERNEL, order=2),
+        SequenceLabeler(EVERY_KERNEL, order=2, C=0.1),
     ),
     "sound": make_pipeline(MFCC(), Standardizer(), SequenceLabeler(loss="log")),
     "graph": make_pipeline(OnNodes(Standardizer()), GraphLabeler()),

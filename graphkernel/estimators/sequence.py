@@ -125,7 +125,8 @@ class SequenceLabeler(Labeler):
         self._check_loss(Chains(run_offsets, codes[rows], len(classes), _AUTO_SCALES[self.order]))
 
         problem = self._prepare(pool, codes, rows, len(classes))
-        scales = scales or tuple(problem.kernel_size * scale for scale in _AUTO_SCALES[self.order])
+        # A larger kernel does not raise them: that would only slow the solver down.
+        scales = scales or tuple(min(problem.kernel_size, 1) * scale for scale in _AUTO_SCALES[self.order])
         chains = Chains(run_offsets, codes[rows], len(classes), scales)
         solution = self._solve(problem, chains)
 
