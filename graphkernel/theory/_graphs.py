@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphkernel.estimators._graphs import check_graphs
+from graphkernel._graphs import check_graphs
 from graphkernel.estimators._labels import encode_labels
 from graphkernel.inference.graph import GraphPlan
 from graphkernel.learning.graphs import number_transitions
