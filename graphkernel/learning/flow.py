@@ -22,6 +22,7 @@ _WINDOW = 32  # Steps decoded at once: few enough that their scores stay fresh w
 _WHOLE_CHAIN_SHARE = 0.1  # Some visits take chains whole, since the best move may span many windows.
 _NARROW = 512  # With short chains and so few features, a new visit is worth more than rebalancing.
 _LEAST_GAP = 0.1  # Of the spread between the best and worst paths.
+_SLOW_PASSES, _SMALL_PROBLEM, _MOST_VISITS = 200, 2048, 16
 _ANY: Any = np.int64(-1)  # Typed, because numba compiles a function again for each literal argument.
 
 _ARC = np.dtype([("code", np.int64), ("flow", np.int64)])
@@ -59,7 +60,7 @@ class Flow:
 
     def __init__(self, chains: Chains, hinge: M3, f: Function, C: float):
         self.chains, self.f = chains, f
-        self.offset_total = 0.0
+        self.offset_total, self._steps_visited = 0.0, 0
         arcs = np.zeros((len(chains.truth), 6), _ARC)
         arcs["code"][:, 0], arcs["flow"][:, 0] = chains.codes(chains.offsets, chains.truth), _UNIT
         codes, base = np.arange(len(chains.transitions_of_code)), chains.n_labels + 1
@@ -73,6 +74,15 @@ class Flow:
 
     def improve(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """Raise the dual over the batch's examples, and return the duality gap that each had."""
+        n_steps = len(self.chains.truth)
+        self._steps_visited += len(batch.steps)
+        # A pass over a few steps makes only a few moves, so a small problem that is slow gets several visits.
+        is_slow = self._steps_visited > _SLOW_PASSES * n_steps
+        for _ in range(min(_MOST_VISITS, _SMALL_PROBLEM // n_steps) - 1 if is_slow else 0):
+            self._visit(batch, rng)
+        return self._visit(batch, rng)
+
+    def _visit(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         arcs = self._trellis.arcs
         if self._trellis.n_arcs[batch.steps].max() == arcs.shape[1]:  # A visit adds at most one arc a step.
             more = np.zeros((len(arcs), arcs.shape[1] // 2), _ARC)
