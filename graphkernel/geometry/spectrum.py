@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import lobpcg
 from sklearn.exceptions import ConvergenceWarning
 
@@ -13,6 +14,7 @@ from graphkernel.geometry.laplacian import Laplacian
 EIGEN_SOLVERS = ("auto", "dense", "chebyshev", "amg")
 _DENSE_AUTO_UP_TO = 1200
 _DENSE_LIMIT = 15_000
+_AMG_AUTO_COUNT, _AMG_AUTO_HOPS = 4, 500
 _AMG_SHIFT = 1e-7  # Makes the Laplacian definite for the multigrid set-up.
 _AMG_MAX_ITER = 200
 
@@ -25,8 +27,8 @@ def lowest_eigenpairs(
     The iterative solvers aim for residuals of `tol` times the highest of those eigenvalues.
     """
     size = len(laplacian.null_vector)
-    if solver == "auto":  # Multigrid was slower on every graph that scripts/eigensolvers.py tries.
-        solver = "dense" if size <= _DENSE_AUTO_UP_TO else "chebyshev"
+    if solver == "auto":
+        solver = fastest_solver(laplacian.matrix, count)
     if solver == "dense" or 5 * count > size:  # Iteration needs room beyond the wanted subspace.
         values, vectors = _dense_eigenpairs(laplacian.matrix, count)
     elif solver == "amg":
@@ -34,6 +36,16 @@ def lowest_eigenpairs(
     else:
         values, vectors = chebyshev_eigenpairs(laplacian, count, seed, threads, tol)
     return np.maximum(values, 0.0), vectors.astype(np.float32, copy=False)
+
+
+def fastest_solver(laplacian: sparse.csr_array, count: int) -> str:
+    """Multigrid wins only for a few eigenpairs of a long, thin graph: see scripts/eigensolvers.py."""
+    if laplacian.shape[0] <= _DENSE_AUTO_UP_TO:
+        return "dense"
+    if count > _AMG_AUTO_COUNT:
+        return "chebyshev"
+    hops = dijkstra(abs(laplacian), indices=0, unweighted=True)
+    return "amg" if hops[np.isfinite(hops)].max() > _AMG_AUTO_HOPS else "chebyshev"
 
 
 def _dense_eigenpairs(laplacian: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ import pytest
 from graphkernel._threads import limit_blas
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import NeighborIndex
-from graphkernel.geometry.spectrum import lowest_eigenpairs
+from graphkernel.geometry.spectrum import fastest_solver, lowest_eigenpairs
 
 
 def laplacian_of(points):
@@ -32,6 +32,19 @@ def test_the_spectrum_does_not_depend_on_the_threads():
     with limit_blas(1):
         one, two = (lowest_eigenpairs(laplacian, 100, "chebyshev", 0, threads)[1] for threads in (1, 2))
     np.testing.assert_array_equal(one, two)
+
+
+def test_multigrid_is_chosen_for_a_few_eigenpairs_of_a_curve():
+    curve, square = (
+        laplacian_of(np.arange(5000)[:, None]),
+        laplacian_of(np.random.default_rng(0).random((5000, 2))),
+    )
+    cases = ((curve, 4), (curve, 16), (square, 4))
+    assert [fastest_solver(graph.matrix, count) for graph, count in cases] == [
+        "amg",
+        "chebyshev",
+        "chebyshev",
+    ]
 
 
 def test_the_dense_solver_refuses_a_large_graph():
