@@ -15,6 +15,7 @@ from graphkernel.kernels._formulas import RBF, Polynomial
 from graphkernel.kernels._linear import Linear
 
 _MAX_STEPS = 10_000
+_SIZE_SAMPLE = 256
 _MAX_WIDTH = 256  # Wider steps find their neighbours along this many principal axes.
 
 
@@ -33,15 +34,25 @@ class PointCloud(Kernel):
         How much smoothness along the graph counts against the base kernel's norm.
     power : int, default 2
     n_neighbors : int, default 10
+    rescale : bool, default True
+        Multiply the result so that its mean k(x, x) is the base kernel's. The deformation shrinks it a
+        hundredfold or more, so that without this `C` would have to rise as much.
     """
 
     def __init__(
-        self, base: Kernel | None = None, *, gamma: float = 1e4, power: int = 2, n_neighbors: int = 10
+        self,
+        base: Kernel | None = None,
+        *,
+        gamma: float = 1e4,
+        power: int = 2,
+        n_neighbors: int = 10,
+        rescale: bool = True,
     ):
         self.base = base
         self.gamma = gamma
         self.power = power
         self.n_neighbors = n_neighbors
+        self.rescale = rescale
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
         check_number("gamma", self.gamma, at_least=0)
@@ -61,7 +72,10 @@ class PointCloud(Kernel):
         penalty = self.gamma * sparse.linalg.matrix_power(self._laplacian(pool, resources), self.power)
         system = penalty @ gram
         system[np.diag_indices_from(system)] += 1
-        return [(1.0, _PointCloudTerm(base, support, gram, linalg.lu_factor(system.T, overwrite_a=True)))]
+        term = _PointCloudTerm(base, support, gram, linalg.lu_factor(system.T, overwrite_a=True))
+        sample = np.random.default_rng(resources.seed).permutation(len(pool))[:_SIZE_SAMPLE]
+        size = term.gram(sample, sample).trace() if self.rescale else 0
+        return [(float(gram.diagonal()[sample].sum() / size) if size > 0 else 1.0, term)]
 
     def _laplacian(self, pool: Steps, resources: Resources) -> sparse.csr_array:
         points = project(pool.values, _MAX_WIDTH, resources.seed)[1]

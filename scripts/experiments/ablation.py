@@ -30,7 +30,7 @@ VARIANTS = {
     "no graph: polynomial": {"kernel": Polynomial()},
     "no graph: RBF": {"kernel": RBF()},
     "base: polynomial": mix(base=Polynomial()),
-    "PointCloud alone": {"kernel": PointCloud(), "C": 100},
+    "PointCloud alone": {"kernel": PointCloud()},
     "Manifold alone": {"kernel": Manifold()},
     **{f"graph weight {weight}": mix(weight) for weight in (0.2, 0.4, 0.8)},
     **{f"neighbours {count}": mix(n_neighbors=count) for count in (5, 20)},

@@ -101,7 +101,9 @@ def test_point_cloud_is_the_deformed_base_kernel():
             POOL, right, 0.3
         )
 
-    assert_kernel(PointCloud(RBF(0.3), gamma=10, power=2), formula, 1e-5)
+    assert_kernel(PointCloud(RBF(0.3), gamma=10, power=2, rescale=False), formula, 1e-5)
+    size = formula(POOL, POOL).diagonal().mean()
+    assert_kernel(PointCloud(RBF(0.3), gamma=10), lambda left, right: formula(left, right) / size, 1e-4)
 
 
 @pytest.mark.parametrize(
