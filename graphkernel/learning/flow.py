@@ -43,7 +43,6 @@ class _Trellis(NamedTuple):
 class _Workspace(NamedTuple):
     decoder: Decoder  # Its table follows f's transitions.
     unary: np.ndarray  # Cost plus score over a window, after `order` spare rows.
-    rounded_unary: np.ndarray
     labels: np.ndarray
     values: np.ndarray  # (steps, room): cost plus score of each arc.
     previous: np.ndarray  # (steps, room): back-pointers.
@@ -102,7 +101,6 @@ class Flow:
         return _Workspace(
             decoder=Decoder.of(self.chains.table(self.f.transitions), longest + order),
             unary=np.empty((longest + order, n_labels)),
-            rounded_unary=np.empty((longest, n_labels), np.float32),
             labels=np.empty(longest + order, np.int32),
             values=np.empty((longest, room)),
             previous=np.zeros((longest, room), np.int32),
@@ -142,7 +140,7 @@ def _improve_window(
 ) -> tuple[float, float]:
     """Shift flow to the most violated path, then among the paths in use. Returns cost gained, and the gap."""
     unary = work.unary[trellis.transitions.shape[1] :][:size]
-    score_run(f, start, work.rounded_unary[:size], unary)
+    score_run(f, start, unary)
     for t in range(size):
         for label in range(unary.shape[1]):
             unary[t, label] += trellis.costs[start + t, label]

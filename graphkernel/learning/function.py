@@ -52,7 +52,7 @@ class Function(NamedTuple):
     weights: np.ndarray
     transitions: np.ndarray
     gram_scores: np.ndarray  # With a Gram matrix, f on every step, of shape (K, n), is kept up to date.
-    rounded_weights: np.ndarray  # With dense features, so is a float32 copy of the weights, for BLAS.
+    rounded_weights: np.ndarray  # With dense features, so is a float32 copy of the weights.
 
     @classmethod
     def zero(cls, observations: Observations, n_labels: int, transition_scales: np.ndarray) -> "Function":
@@ -119,13 +119,10 @@ def score_step(f: Function, step: int, label: int) -> float:
 
 
 @compiled_leaf
-def score_run(f: Function, start: int, room: np.ndarray, out: np.ndarray) -> None:
-    """Write f on the steps from `start` to `out`, in single precision. `room` is a float32 array like it."""
+def score_run(f: Function, start: int, out: np.ndarray) -> None:
+    """Write f on the steps from `start` to `out`. Dense features are scored in single precision."""
     if f.observations.kind == DENSE:
-        _multiply(f.observations.rows[start : start + len(out)], f.rounded_weights, room)
-        for t in range(len(out)):
-            for label in range(out.shape[1]):
-                out[t, label] = room[t, label]
+        _multiply(f.observations.rows[start : start + len(out)], f.rounded_weights, out)
     else:
         for t in range(len(out)):
             for label in range(out.shape[1]):
@@ -144,9 +141,25 @@ def _squared_lengths(rows: np.ndarray, is_gram: bool) -> np.ndarray:
     return lengths
 
 
-@compiled
+@compiled_leaf
 def _multiply(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    np.dot(rows, weights.T, out)
+    """out = rows @ weights.T. On so few rows, BLAS spends longer copying its operands than multiplying.
+
+    Four rows meet two labels at a time, so that the sums stay in registers. Edge tiles repeat the last one.
+    """
+    last_row, last_label = len(rows) - 1, len(weights) - 1
+    for t0 in range(0, len(rows), 4):
+        t1, t2, t3 = min(t0 + 1, last_row), min(t0 + 2, last_row), min(t0 + 3, last_row)
+        for a in range(0, len(weights), 2):
+            b = min(a + 1, last_label)
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0.0)
+            for j in range(rows.shape[1]):
+                x0, x1, x2, x3 = rows[t0, j], rows[t1, j], rows[t2, j], rows[t3, j]
+                u, v = weights[a, j], weights[b, j]
+                a0, a1, a2, a3 = a0 + x0 * u, a1 + x1 * u, a2 + x2 * u, a3 + x3 * u
+                b0, b1, b2, b3 = b0 + x0 * v, b1 + x1 * v, b2 + x2 * v, b3 + x3 * v
+            out[t0, a], out[t1, a], out[t2, a], out[t3, a] = a0, a1, a2, a3
+            out[t0, b], out[t1, b], out[t2, b], out[t3, b] = b0, b1, b2, b3
 
 
 @compiled
