@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 _SHARPNESS = 4.0
+_DISCOUNT = 0.8
 
 
 class Laplacian(NamedTuple):
@@ -16,9 +17,14 @@ class Laplacian(NamedTuple):
 
 
 def neighbor_weights(squared_distances: np.ndarray) -> np.ndarray:
-    """exp(-4 d^2 / d_k^2) for each row of sorted distances. Neighbours that are all at distance 0 get 1."""
-    bandwidths = squared_distances[:, -1:]
-    return np.exp(-_SHARPNESS * squared_distances / np.where(bandwidths > 0, bandwidths, 1))
+    """exp(-4 e / e_k), where e = d^2 - 0.8 d_1^2, for each row of sorted distances. 0 / 0 counts as 0.
+
+    In many dimensions all neighbours are nearly as far as the first, and would weigh alike without the
+    discount. In few it changes little, so that the graph stays as well connected.
+    """
+    excess = squared_distances - _DISCOUNT * squared_distances[:, :1]
+    bandwidths = excess[:, -1:]
+    return np.exp(-_SHARPNESS * excess / np.where(bandwidths > 0, bandwidths, 1))
 
 
 def neighbor_matrix(nearest: np.ndarray, weights: np.ndarray, n_points: int) -> sparse.csr_array:
@@ -30,7 +36,9 @@ def neighbor_matrix(nearest: np.ndarray, weights: np.ndarray, n_points: int) -> 
 def normalized_laplacian(nearest: np.ndarray, squared_distances: np.ndarray) -> Laplacian:
     """I - D^-1/2 W D^-1/2, where W holds the neighbours' weights, symmetrised and without loops."""
     is_other = nearest != np.arange(len(nearest))[:, None]  # Among duplicates a point need not come first.
-    weights = neighbor_matrix(nearest, neighbor_weights(squared_distances) * is_other, len(nearest))
+    to_closest_other = squared_distances[:, :2].max(axis=1, keepdims=True)
+    strengths = neighbor_weights(np.maximum(squared_distances, to_closest_other)) * is_other
+    weights = neighbor_matrix(nearest, strengths, len(nearest))
     weights = (weights + weights.T).astype(np.float64)
     degrees = weights.sum(axis=1)
     roots = np.sqrt(np.where(degrees > 0, degrees, 1))

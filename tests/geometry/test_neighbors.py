@@ -44,8 +44,9 @@ def test_the_laplacian_matches_its_dense_formula():
     points = cloud(60, 3)
     laplacian = normalized_laplacian(*NeighborIndex(points, None).search(points, 6))
     distances = cdist(points, points, "sqeuclidean")
-    fifth = np.sort(distances, axis=1)[:, 5:6]
-    weights = np.exp(-4 * distances / fifth) * (distances <= fifth) * (1 - np.eye(60))
+    excess = distances - 0.8 * np.sort(distances, axis=1)[:, [1]]
+    fifth = np.sort(excess, axis=1)[:, [5]]
+    weights = np.exp(-4 * excess / fifth) * (excess <= fifth) * (1 - np.eye(60))
     weights += weights.T
     roots = np.sqrt(weights.sum(axis=1))
     np.testing.assert_allclose(

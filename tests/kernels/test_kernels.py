@@ -34,14 +34,15 @@ def assert_kernel(kernel, formula, atol=1e-9):
     np.testing.assert_allclose(across, formula(NEW, POOL), atol=atol)
 
 
-def weights_to_pool(points):
+def weights_to_pool(points, first=0):
     distances = cdist(points, POOL, "sqeuclidean")
-    last = np.sort(distances, axis=1)[:, 10:11]
-    return np.exp(-4 * distances / last) * (distances <= last)
+    excess = distances - 0.8 * np.sort(distances, axis=1)[:, [first]]
+    last = np.sort(excess, axis=1)[:, [10]]
+    return np.exp(-4 * excess / last) * (excess <= last)
 
 
 def dense_laplacian():
-    weights = weights_to_pool(POOL) - np.eye(len(POOL))
+    weights = weights_to_pool(POOL, first=1) * (1 - np.eye(len(POOL)))
     weights += weights.T
     return np.eye(len(POOL)) - weights / np.sqrt(np.outer(weights.sum(axis=0), weights.sum(axis=0)))
 
