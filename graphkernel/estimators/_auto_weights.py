@@ -1,14 +1,17 @@
 """How far the labelled steps bear out the graphs, and so how much weight `kernel="auto"` gives them.
 
 Each candidate mix of kernels is judged by kernel ridge regression on the labels, leaving out one sequence
-at a time. Its merit is the cosine between predictions and labels, which is far less noisy than a count of
-mistakes, and does not punish a kernel for merely predicting small values.
+at a time. Its merit is the likelihood of the labels under the softmax of the predictions, at the best
+temperature. That is far less noisy than a count of mistakes. Unlike a squared error or a cosine, which both
+overrate the graphs, it gives little for surer answers on steps that were right already.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 
 from graphkernel._sequences import Steps
 from graphkernel._threads import thread_map
@@ -20,8 +23,10 @@ _MAX_STEPS = 1200
 _RIDGE = 1.0
 _MIN_SEQUENCES = 3  # With fewer, stretches of the labelled steps are left out instead,
 _STRETCHES = 20  # and this many of them.
-_SHARES = (0.2, 0.6)  # Of all graphs together, or of one alone.
+_SHARES_TOGETHER = (0.2, 0.4, 0.6)
+_SHARES_ALONE = (0.2, 0.4)
 _SHARE_FOR_FEW_LABELS = 0.8
+_SHARPEST = 2.0  # For scores of unit variance. Without a limit, all mixes that make no mistake would tie.
 
 
 class Verdict(NamedTuple):
@@ -40,7 +45,7 @@ def weigh_graphs(
     apart = fold_of[:, None] != fold_of
     learnable = (apart & (labels[:, None] == labels)).any(axis=1)
     if len(np.unique(labels[learnable])) < 2:  # As with one label a class, when only the graphs can help.
-        return Verdict(np.full(len(graphs), _SHARES[-1] / len(graphs)), np.nan, np.nan)
+        return Verdict(np.full(len(graphs), _SHARES_TOGETHER[-1] / len(graphs)), np.nan, np.nan)
 
     base_gram, *graph_grams = (gram_among([(1.0, term)], rows) for term in (base, *graphs))
     targets = np.eye(labels.max() + 1)[labels] - 1 / (labels.max() + 1)
@@ -49,8 +54,7 @@ def weigh_graphs(
     def merit(weights: np.ndarray) -> float:
         mixed = sum(weight * gram for weight, gram in zip(weights, graph_grams, strict=True))
         residuals = held_out_residuals((1 - weights.sum()) * base_gram + mixed, targets, folds, _RIDGE)
-        predicted = (targets - residuals)[learnable]
-        return float(np.vdot(predicted, targets[learnable]) / (np.linalg.norm(predicted) or 1))
+        return calibrated_likelihood((targets - residuals)[learnable], labels[learnable])
 
     candidates = _candidates(len(graphs), few_labels=len(rows) == len(labelled))
     best = candidates[int(np.argmax(thread_map(merit, candidates, resources.threads)))]
@@ -59,10 +63,21 @@ def weigh_graphs(
     return Verdict(best, float(np.mean(labels[closest] == labels)), float(chance))
 
 
+def calibrated_likelihood(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The mean log-likelihood of the labels under softmax(a * scores), for the best a."""
+    scaled, rows = scores / (scores.std() or 1), np.arange(len(labels))
+
+    def loss(sharpness: float) -> float:
+        return -log_softmax(sharpness * scaled, axis=1)[rows, labels].mean()
+
+    return -float(minimize_scalar(loss, bounds=(0, _SHARPEST), options={"xatol": 1e-3}).fun)
+
+
 def _candidates(n_graphs: int, few_labels: bool) -> list[np.ndarray]:
     even = np.full(n_graphs, 1 / n_graphs)
-    mixes = [even, *np.eye(n_graphs)] if n_graphs > 1 else [even]
-    candidates = [0 * even] + [share * mix for share in _SHARES for mix in mixes]
+    candidates = [share * even for share in (0, *_SHARES_TOGETHER)]
+    if n_graphs > 1:
+        candidates += [share * alone for share in _SHARES_ALONE for alone in np.eye(n_graphs)]
     # The graphs' worth falls as labels grow, so a sample of the labels overrates them.
     return [*candidates, _SHARE_FOR_FEW_LABELS * even] if few_labels else candidates
 

@@ -5,6 +5,7 @@ from sklearn.datasets import make_moons
 from sklearn.kernel_ridge import KernelRidge
 
 from graphkernel import SequenceLabeler
+from graphkernel.estimators._auto_weights import calibrated_likelihood
 from graphkernel.estimators._held_out import held_out_residuals
 
 
@@ -44,6 +45,13 @@ def test_the_closed_form_equals_refitting_without_each_fold():
     for fold in folds:
         model = KernelRidge(alpha=0.5).fit(np.delete(rows, fold, 0), np.delete(targets, fold, 0))
         np.testing.assert_allclose(residuals[fold], targets[fold] - model.predict(rows[fold]))
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_the_merit_of_scores_that_are_right_three_times_in_four_is_that_coins_entropy(scale):
+    scores = scale * np.tile([1.0, -1.0], (4, 1))
+    merit = calibrated_likelihood(scores, np.array([0, 0, 0, 1]))
+    assert merit == pytest.approx(0.75 * np.log(0.75) + 0.25 * np.log(0.25), abs=1e-5)
 
 
 @pytest.mark.parametrize("kernel", ["auto", "manifold"])
