@@ -23,8 +23,9 @@ def mix(weight: float = 0.6, base: Kernel | None = None, **manifold: object) -> 
     return {"kernel": weight * Manifold(**manifold) + (1 - weight) * (base or RBF())}
 
 
+REFERENCE = "reference: 0.6 Manifold + 0.4 RBF"
 VARIANTS = {
-    "reference: 0.6 Manifold + 0.4 RBF": mix(),
+    REFERENCE: mix(),
     "auto": {},
     "no graph: linear": {"kernel": Linear(), "C": 0.1},
     "no graph: polynomial": {"kernel": Polynomial()},
@@ -89,16 +90,12 @@ def main() -> None:
     settings = [
         {"variant": variant, "data": data, "labelled": labelled, "pool": pool} for variant in variants
     ]
-    summary = run(name, partial(trial, memory=cache_folder(options)), settings, options)
-    print_table(summary, "variant", "figure")
-    plot_bars(
-        summary,
-        "variant",
-        "figure",
-        output_path(name, options, ".png"),
-        title="Kernel ablation",
-        xlabel="Error (%)",
+    summary = run(
+        name, partial(trial, memory=cache_folder(options)), settings, options, ("variant", REFERENCE)
     )
+    print_table(summary, "variant", "figure")
+    errors, picture = summary[summary["figure"] == "error"], output_path(name, options, ".png")
+    plot_bars(errors, "variant", "figure", picture, title="Kernel ablation", xlabel="Error (%)")
 
 
 if __name__ == "__main__":

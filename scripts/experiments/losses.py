@@ -1,13 +1,16 @@
 """The seven losses on handwriting and speech, each with its C chosen on validation data.
 
-Handwriting: 40 smoothed words from folds 2-9, validated on fold 1, tested on fold 0. Speech: one utterance
-from the first 453, validated on the next 40, tested on the last 100; it needs GRAPHKERNEL_DATA. The kernel is
-RBF, so that only the loss differs. Each draw chooses its own C.
+Handwriting: smoothed words from folds 2-9, validated on fold 1, tested on fold 0. The RBF kernel can fit 40
+words without a mistake, and the linear one cannot fit 160. Speech: one utterance from the first 453,
+validated on the next 40, tested on the last 100; it needs GRAPHKERNEL_DATA. No graph is used, so that only
+the loss differs. Each draw chooses its own C.
 """
 
 import os
 import time
 import warnings
+from collections.abc import Callable
+from functools import cache, partial
 
 import tasks
 from runner import argument_parser, output_path, plot_bars, print_table, run
@@ -16,41 +19,57 @@ from sklearn.exceptions import ConvergenceWarning
 from graphkernel import SequenceLabeler
 
 LOSSES = ("m3", "slack", "multiclass", "bound_hinge", "bound", "ramp", "log")
-GRID = {"log": (1, 10, 100, 1000)}  # The log loss never reaches 0, so it wants a higher C than the hinges.
-DEFAULT_GRID = (0.1, 1, 10, 100)
+CASES = {
+    "40 words, RBF": ("rbf", partial(tasks.ocr, "smoothed", 40)),
+    "160 words, linear": ("linear", partial(tasks.ocr, "smoothed", 160)),
+    "speech, RBF": ("rbf", partial(tasks.arctic, 1)),
+}
+QUICK_CASE = {"2 words, RBF": ("rbf", partial(tasks.ocr, "smoothed", 2))}
+WIDEST_EXPONENT = 5
+LEAST_GAIN = 0.001  # In accuracy. Smaller differences come from where the solver happens to stop.
 
 
-def trial(seed: int, data: str, loss: str, labelled: int, n_tried: int) -> dict[str, float]:
-    if data == "speech":
-        task, test = (tasks.arctic(labelled, seed, validation=flag) for flag in (True, False))
-    else:
-        task, test = (tasks.ocr("smoothed", labelled, seed, validation=flag) for flag in (True, False))
-    tried = []
-    for C in GRID.get(loss, DEFAULT_GRID)[:n_tried]:
+def best_exponent(accuracy: Callable[[int], float]) -> int:
+    """Walk from 0 in each direction while the accuracy rises, so that no grid's edge decides."""
+    ends = []
+    for step in (-1, 1):
+        exponent = 0
+        while abs(exponent) < WIDEST_EXPONENT and accuracy(exponent + step) > accuracy(exponent) + LEAST_GAIN:
+            exponent += step
+        ends.append(exponent)
+    return max(ends, key=accuracy)
+
+
+def trial(seed: int, case: str, loss: str) -> dict[str, float]:
+    kernel, draw = (CASES | QUICK_CASE)[case]
+    validation, test = draw(seed, validation=True), draw(seed)
+    if kernel == "linear":
+        validation, test = validation.with_bias(), test.with_bias()
+
+    @cache
+    def fit(exponent: int) -> tuple[float, SequenceLabeler, dict[str, float]]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             start = time.process_time()
-            model = SequenceLabeler("rbf", loss, C=C).fit(*task.labelled())
-        figures = {"C": C, "CPU seconds": time.process_time() - start, "converged": not caught}
-        tried.append((model.score(task.X_test, task.y_test), model, figures))
-    _, model, figures = max(tried, key=lambda each: each[0])
+            model = SequenceLabeler(kernel, loss, C=10.0**exponent).fit(*validation.labelled())
+        figures = {"log10 C": exponent, "CPU seconds": time.process_time() - start, "converged": not caught}
+        return model.score(validation.X_test, validation.y_test), model, figures
+
+    _, model, figures = fit(best_exponent(lambda exponent: fit(exponent)[0]))
     return {"error": 100 * (1 - model.score(test.X_test, test.y_test)), **figures}
 
 
 def main() -> None:
     options = argument_parser(__doc__, seeds=5).parse_args()
-    sizes = {"handwriting": 2 if options.quick else 40}
-    if "GRAPHKERNEL_DATA" in os.environ and not options.quick:
-        sizes["speech"] = 1
+    cases = [case for case in CASES if "GRAPHKERNEL_DATA" in os.environ or not case.startswith("speech")]
     settings = [
-        {"data": data, "loss": loss, "labelled": labelled, "n_tried": 1 if options.quick else 4}
-        for data, labelled in sizes.items()
-        for loss in LOSSES
+        {"case": case, "loss": loss} for case in (QUICK_CASE if options.quick else cases) for loss in LOSSES
     ]
-    summary = run("losses", trial, settings, options)
-    print_table(summary, "loss", ["data", "figure"])
+    summary = run("losses", trial, settings, options, baseline=("loss", "m3"))
+    for _, rows in summary.groupby("case", sort=False):
+        print_table(rows, ["case", "loss"], "figure")
     errors, picture = summary[summary["figure"] == "error"], output_path("losses", options, ".png")
-    plot_bars(errors, "data", "loss", picture, title="The seven losses", xlabel="Error (%)")
+    plot_bars(errors, "case", "loss", picture, title="The seven losses", xlabel="Error (%)")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import tasks
-from runner import argument_parser, print_table, run
+from runner import argument_parser, output_path, plot_bars, print_table, run
 
 from graphkernel import SequenceLabeler
 
@@ -49,7 +49,7 @@ def trial(seed: int, protocol: str, features: str, model: str) -> dict[str, floa
         "new words, 40 labelled": partial(new_words, features, 40, seed),
     }[protocol]()
     if model == "linear":
-        task = task._replace(X=tasks.with_bias(task.X), X_test=tasks.with_bias(task.X_test))
+        task = task.with_bias()
     return {"error": task.error(SequenceLabeler(**MODELS[model]))}
 
 
@@ -66,7 +66,11 @@ def main() -> None:
     ]
     if options.quick:
         settings = [setting for setting in settings if setting["model"] == "linear"][:1]
-    print_table(run("published", trial, settings, options), ["protocol", "model"], "features", digits=2)
+    summary = run("published", trial, settings, options)
+    print_table(summary, ["protocol", "model"], "features", digits=2)
+    rows = summary.assign(row=summary["protocol"] + ": " + summary["model"])
+    picture = output_path("published", options, ".png")
+    plot_bars(rows, "row", "features", picture, title="Handwriting, over all folds", xlabel="Error (%)")
 
 
 if __name__ == "__main__":

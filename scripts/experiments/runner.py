@@ -42,10 +42,13 @@ def run(
     trial: Callable[..., dict[str, float]],
     settings: Sequence[Setting],
     options: argparse.Namespace,
+    baseline: tuple[str, Any] | None = None,
 ) -> pd.DataFrame:
     """Run the missing trials. Returns a row for each setting and figure, with `mean`, `se` and `n`.
 
     A setting that names its own `seed` is run once. The figure of each trial goes to NAME-trials.csv.
+    `baseline`, such as ("loss", "m3"), adds the figure "difference": the error less that of the same draw
+    with this setting. Draws differ more than settings do, so its standard error is the one to judge by.
     """
     seeds = range(min(options.seeds, 2) if options.quick else options.seeds)
     calls = [each for setting in settings for each in _with_seeds(setting, seeds)]
@@ -69,6 +72,8 @@ def run(
     ]
     trials = pd.DataFrame(rows)
     trials.to_csv(output_path(name, options, "-trials.csv"), index=False)
+    if baseline:
+        trials = pd.concat([trials, _paired_differences(trials, *baseline)])
     by_setting = trials.groupby([*trials.columns.drop(["seed", "value"])], sort=False, dropna=False)["value"]
     summary = by_setting.agg(mean="mean", se="sem", n="count").reset_index()
     summary.to_csv(output_path(name, options, ".csv"), index=False, float_format="%.4g")
@@ -136,6 +141,13 @@ def plot_bars(summary: pd.DataFrame, rows: str, groups: str, path: Path, *, titl
 
 def _with_seeds(setting: Setting, seeds: range) -> list[Setting]:
     return [setting] if "seed" in setting else [setting | {"seed": seed} for seed in seeds]
+
+
+def _paired_differences(trials: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
+    errors = trials[trials["figure"] == "error"]
+    baseline = errors[errors[column] == value].drop(columns=column).rename(columns={"value": "baseline"})
+    paired = errors[errors[column] != value].merge(baseline)
+    return paired.assign(figure="difference", value=paired["value"] - paired["baseline"])[trials.columns]
 
 
 def _key(call: Setting) -> str:

@@ -11,7 +11,7 @@ import graphs
 import hostile
 import numpy as np
 import tasks
-from runner import argument_parser, cache_folder, print_table, run
+from runner import argument_parser, cache_folder, output_path, plot_bars, print_table, run
 
 from graphkernel import SequenceLabeler
 from graphkernel.kernels import RBF, Manifold
@@ -20,8 +20,15 @@ from graphkernel.metrics import label_error
 OCR = {
     f"OCR {features}, {labelled} words": partial(tasks.ocr, features, labelled)
     for features, labelled in (("raw", 10), ("smoothed", 40), ("smoothed", 320))
+} | {
+    f"OCR smoothed, {labelled} words of {pool}": partial(tasks.ocr, "smoothed", labelled, pool=pool)
+    for labelled, pool in ((40, 100), (300, 400))
 }
-EXTERNAL = {"USPST": tasks.uspst, "ARCTIC, 2 utterances": partial(tasks.arctic, 2)}
+EXTERNAL = {
+    "USPST": tasks.uspst,
+    "ARCTIC, 2 utterances": partial(tasks.arctic, 2),
+    "ARCTIC, 4 utterances of 10": partial(tasks.arctic, 4, pool=10),
+}
 
 
 def split_webkb(seed: int) -> graphs.Split:
@@ -55,6 +62,8 @@ def main() -> None:
     settings = [{"case": case} for case in (cases[1:2] if options.quick else cases)]
     summary = run("safety", partial(trial, memory=cache_folder(options)), settings, options)
     print_table(summary, "case", "figure")
+    errors, picture = summary[summary["figure"] != "auto - rbf"], output_path("safety", options, ".png")
+    plot_bars(errors, "case", "figure", picture, title="Is the default safe?", xlabel="Error (%)")
     differences = summary[summary["figure"] == "auto - rbf"]
     failed = differences["case"][differences["mean"] > 1 + 2 * differences["se"]]
     if len(failed):

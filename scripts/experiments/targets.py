@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 import tasks
-from runner import argument_parser, cache_folder, print_table, run
+from runner import argument_parser, cache_folder, output_path, plot_bars, print_table, run
 
 from graphkernel import SequenceLabeler
 
@@ -38,6 +38,8 @@ def main() -> None:
         print("USPST is left out, because GRAPHKERNEL_DATA is not set.")
     summary = run("targets", partial(trial, memory=cache_folder(options)), settings, options)
     print_table(summary, "case", "figure")
+    picture = output_path("targets", options, ".png")
+    plot_bars(summary, "case", "figure", picture, title="With and without the graph", xlabel="Error (%)")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,9 @@ class Task(NamedTuple):
         kept = [index for index, labels in enumerate(self.y) if labels is not None]
         return [self.X[index] for index in kept], [self.y[index] for index in kept]
 
+    def with_bias(self) -> "Task":
+        return self._replace(X=with_bias(self.X), X_test=with_bias(self.X_test))
+
     def error(self, model: Any) -> float:
         """Fit the model, and return its test error in %."""
         return 100 * (1 - model.fit(self.X, self.y).score(self.X_test, self.y_test))
