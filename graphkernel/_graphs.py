@@ -9,7 +9,16 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from graphkernel._sequences import LARGEST_VALUE, Matrix, Steps, is_unknown, offsets_of, split, stack
+from graphkernel._sequences import (
+    LARGEST_VALUE,
+    Matrix,
+    Steps,
+    as_real_numbers,
+    is_unknown,
+    offsets_of,
+    split,
+    stack,
+)
 
 
 @dataclass(frozen=True)
@@ -61,9 +70,8 @@ class Network:
     def edges_labelled(self, edge_labels: list[Any]) -> np.ndarray:
         """The edges that have one of `edge_labels`, with its place in that list."""
         number_of = {label: number for number, label in enumerate(edge_labels)}
-        numbers = np.array([number_of.get(label, -1) for label in self.edge_labels], np.int64)[
-            self.edges[:, 2]
-        ]
+        renumbered = np.array([number_of.get(label, -1) for label in self.edge_labels], np.int64)
+        numbers = renumbered[self.edges[:, 2]]
         return np.column_stack([self.edges[:, :2], numbers])[numbers >= 0]
 
     def _ordered(self, labels: Any, index: int, name: str) -> list[Any] | None:
@@ -138,15 +146,9 @@ def _as_row(features: Any, n_features: int | None) -> Matrix:
     if features is None:
         raise ValueError("the attribute 'features' is missing. Every node needs a vector of numbers there.")
     try:
-        if np.ma.isMaskedArray(features):
-            features = np.ma.filled(features.astype(np.float64), np.nan)
-        row = features if sparse.issparse(features) else np.asarray(features)
-        if row.dtype.kind in "OUS":
-            row = row.astype(np.float64)
-    except (TypeError, ValueError) as error:
+        row = as_real_numbers(features)
+    except ValueError as error:
         raise ValueError(f"the features are not a vector of numbers: {error}") from None
-    if row.dtype.kind not in "fiub":
-        raise ValueError(f"the features are {row.dtype} values, but must be real numbers.")
     if 0 in row.shape or sum(length > 1 for length in row.shape) > 1:
         raise ValueError(f"the features have shape {row.shape}, but must be a vector of at least one number.")
     row = sparse.csr_array(row.reshape(1, -1)) if sparse.issparse(row) else row.reshape(1, -1)

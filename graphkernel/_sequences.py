@@ -111,6 +111,21 @@ def is_unknown(label: Any) -> bool:
     return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
 
+def as_real_numbers(values: Any) -> Matrix:
+    """A dense or CSR array, with NaN for masked values. A ValueError says why there is none."""
+    try:
+        if np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(np.float64), np.nan)
+        array = sparse.csr_array(values) if sparse.issparse(values) else np.asarray(values)
+        if array.dtype.kind in "OUS":
+            array = array.astype(np.float64)
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"features must be real numbers, not {array.dtype}.")
+    return array
+
+
 def _refuse_unusable_value(values: Matrix, offsets: np.ndarray, first_index: int) -> None:
     entries = sparse.coo_array(values.astype(np.float64))
     for bad in np.flatnonzero(~(np.abs(entries.data) < LARGEST_VALUE))[:1]:
@@ -129,15 +144,9 @@ def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
             raise ValueError(f"Sequence {index} lacks or adds the columns {sorted(differing)}.")
         sequence = sequence[list(names)]
     try:
-        if np.ma.isMaskedArray(sequence):
-            sequence = np.ma.filled(sequence.astype(np.float64), np.nan)
-        matrix = sparse.csr_array(sequence) if sparse.issparse(sequence) else np.asarray(sequence)
-        if matrix.dtype.kind in "OUS":
-            matrix = matrix.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Sequence {index} is not a rectangular table of numbers: {error}") from error
-    if matrix.dtype.kind not in "fiub":
-        raise ValueError(f"Sequence {index} holds {matrix.dtype} values, but features must be real numbers.")
+        matrix = as_real_numbers(sequence)
+    except ValueError as error:
+        raise ValueError(f"Sequence {index} is not a rectangular table of numbers: {error}") from None
     if matrix.shape == (0,):
         return np.empty((0, 0), np.float32)
     if matrix.ndim != 2:

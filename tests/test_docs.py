@@ -2,20 +2,11 @@
 
 import re
 from importlib import import_module
-from pathlib import Path
 
 import pytest
+from manual import ROOT, run_examples
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("datasets/**/*.md"))]
-
-
-def run_examples(page):
-    blocks, names = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL), {}
-    assert blocks
-    for code in blocks:
-        exec(code, names)
-    return names
 
 
 def test_the_readme_example(capsys):

@@ -11,9 +11,9 @@ from graphkernel._checks import check_choice, check_number
 from graphkernel._graphs import Network, check_graphs
 from graphkernel._sequences import Steps
 from graphkernel._threads import limit_blas, thread_count
+from graphkernel.estimators._auto_surroundings import add_surroundings
 from graphkernel.estimators._base import Labeler, Problem, Trained, only_with_log_loss
 from graphkernel.estimators._graph_examples import Examples
-from graphkernel.estimators._graph_kernel import add_surroundings
 from graphkernel.estimators._kernel_choice import Choice
 from graphkernel.estimators._labels import encode_labels, encode_pins, leads
 from graphkernel.inference.graph import METHODS, GraphPlan

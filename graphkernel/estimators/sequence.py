@@ -122,12 +122,14 @@ class SequenceLabeler(Labeler):
         _check_label_count(len(classes), self.order)
         pool = stack(sequences)
         rows, run_offsets = _known_runs(codes, offsets)
-        self._check_loss(Chains(run_offsets, codes[rows], len(classes), _AUTO_SCALES[self.order]))
+        chains = Chains(run_offsets, codes[rows], len(classes), scales or _AUTO_SCALES[self.order])
+        self._check_loss(chains)
 
         problem = self._prepare(pool, codes, rows, len(classes))
-        # A larger kernel does not raise them: that would only slow the solver down.
-        scales = scales or tuple(min(problem.kernel_size, 1) * scale for scale in _AUTO_SCALES[self.order])
-        chains = Chains(run_offsets, codes[rows], len(classes), scales)
+        if scales is None:
+            factor = min(problem.kernel_size, 1)  # Raising them would only slow the solver down.
+            scales = tuple(factor * scale for scale in _AUTO_SCALES[self.order])
+            chains.transition_scales *= factor
         solution = self._solve(problem, chains)
 
         self._keep(problem, solution, pool, classes, scales if self.order == 2 else scales[0])

@@ -5,5 +5,6 @@ from graphkernel.kernels._formulas import RBF, Polynomial
 from graphkernel.kernels._linear import Linear
 from graphkernel.kernels._manifold import Manifold
 from graphkernel.kernels._point_cloud import PointCloud
+from graphkernel.kernels._surroundings import Surroundings
 
-__all__ = ["RBF", "Kernel", "Linear", "Manifold", "PointCloud", "Polynomial"]
+__all__ = ["RBF", "Kernel", "Linear", "Manifold", "PointCloud", "Polynomial", "Surroundings"]

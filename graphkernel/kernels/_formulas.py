@@ -72,9 +72,8 @@ class RBF(_Formula):
         if gamma is None:
             distances = _squared_distances(sample, sample, center)
             lengths = row_norms(sample if center is None else sample - center, squared=True)
-            distances = distances[
-                distances > 1e-12 * (lengths + lengths[:, None])
-            ]  # Rounding is no distance.
+            rounding = 1e-12 * (lengths + lengths[:, None])
+            distances = distances[distances > rounding]
             gamma = _RBF_SHARPNESS / np.median(distances) if distances.size else 1.0
         check_number("gamma", gamma, above=0)
         return GaussianFormula(float(gamma), center)

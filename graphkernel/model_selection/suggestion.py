@@ -11,10 +11,10 @@ from graphkernel._graphs import check_graphs
 from graphkernel._sequences import Steps, check_sequences, stack
 from graphkernel._threads import thread_count
 from graphkernel.estimators import GraphLabeler
-from graphkernel.estimators._graph_kernel import surroundings
 from graphkernel.geometry.laplacian import neighbor_matrix, neighbor_weights
 from graphkernel.geometry.neighbors import Cells, NeighborIndex
 from graphkernel.geometry.points import Projection, distinct_rows
+from graphkernel.kernels._surroundings import surroundings
 from graphkernel.model_selection._labels import known_steps
 
 _NEIGHBORS = 10

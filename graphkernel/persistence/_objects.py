@@ -15,7 +15,6 @@ from sklearn.pipeline import Pipeline
 
 from graphkernel import estimators, features
 from graphkernel._sequences import Steps
-from graphkernel.estimators._graph_kernel import Surroundings, SurroundingsScorer
 from graphkernel.geometry.graph import Layout, Neighborhoods
 from graphkernel.geometry.neighbors import Cells
 from graphkernel.geometry.points import Projection
@@ -24,6 +23,7 @@ from graphkernel.kernels._base import Scaled, Sum
 from graphkernel.kernels._formulas import ExpansionScorer, GaussianFormula, PolynomialFormula
 from graphkernel.kernels._linear import LinearScorer
 from graphkernel.kernels._manifold import NeighborScorer
+from graphkernel.kernels._surroundings import Surroundings, SurroundingsScorer
 
 _CLASSES = {
     kind.__name__: kind

@@ -1,12 +1,12 @@
 import csv
 import io
 import json
-import re
 from pathlib import Path
 
 import networkx as nx
 import pytest
 from graph_samples import first, graph
+from manual import run_examples
 
 from graphkernel import GraphLabeler, load, save
 from graphkernel.io import read_graphml
@@ -83,11 +83,5 @@ def test_a_model_from_python_and_mismatches(run):
 
 
 def test_the_guide_runs(run):
-    guide, namespace = (Path(__file__).parents[2] / "docs/graphs.md").read_text("utf-8"), {}
-    for language, code in re.findall(r"```(\w*)\n(.*?)```", guide, re.DOTALL):
-        if language == "python":
-            exec(code, namespace)
-        elif language == "sh":
-            for command in code.splitlines():
-                run(command.removeprefix("graphkernel "))
+    namespace = run_examples("docs/graphs.md", run)
     assert namespace["label_error"]([namespace["held_out"]], [namespace["predicted"]]) < 0.15

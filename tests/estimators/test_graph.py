@@ -144,6 +144,9 @@ def test_auto_uses_the_features_around_a_node_where_they_help():
     )
     assert auto.score([big], [labels]) > rbf.score([big], [labels]) + 0.15
 
+    again = GraphLabeler(auto.kernel_, transition_scale=0).fit([big], [first(labels, 30)])
+    assert again.objective_ == pytest.approx(auto.objective_)
+
     big.clear_edges()
     big.add_edges_from(nx.gnm_random_graph(300, 900, seed=0).edges)
     assert "Surroundings" in repr(auto.kernel_)

@@ -1,11 +1,10 @@
-import re
 from itertools import permutations
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 from enumeration import enumerate_chain
+from manual import run_examples
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -282,7 +281,5 @@ def test_the_schedule_counts_runs_of_known_labels():
 
 
 def test_the_guide_runs():
-    guide, names = (Path(__file__).parents[2] / "docs" / "losses.md").read_text("utf-8"), {}
-    for code in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
-        exec(code, names)
+    names = run_examples("docs/losses.md")
     assert names["exact"].objective_ == pytest.approx(names["small"].objective_, rel=1e-4)

@@ -1,11 +1,10 @@
-import re
 from itertools import product
-from pathlib import Path
 from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pytest
+from manual import run_examples
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
@@ -37,10 +36,7 @@ def classes_with(**changes):
 
 @pytest.fixture(scope="module")
 def guide():
-    page, names = (Path(__file__).parents[2] / "docs" / "structures.md").read_text("utf-8"), {}
-    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(code, names)
-    return SimpleNamespace(**names)
+    return SimpleNamespace(**run_examples("docs/structures.md"))
 
 
 def test_the_guide_s_parser_learns_its_treebank_and_a_new_sentence(guide):

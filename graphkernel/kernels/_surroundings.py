@@ -1,0 +1,67 @@
+"""The kernel on the features around a node of a graph."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from graphkernel._sequences import Matrix, Steps
+from graphkernel.geometry.points import Projection
+from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
+from graphkernel.kernels._formulas import RBF
+
+_MAX_WIDTH = 128
+_RESTART = 0.15  # The chance that the walk returns to its node instead of taking a step.
+_HOPS = 10
+
+
+class Surroundings(Kernel):
+    """For `GraphLabeler`: the RBF kernel between the mean features of short random walks from two nodes.
+
+    The nodes that are averaged over need no labels.
+    """
+
+    def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        projection = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)
+        terms = RBF()._fit(surroundings(pool, projection), resources)
+        return [(weight, _SurroundingsTerm(projection, term)) for weight, term in terms]
+
+
+@dataclass
+class SurroundingsScorer:
+    projection: Projection
+    scorer: Scorer
+
+    def __call__(self, steps: Steps, threads: int) -> np.ndarray:
+        return self.scorer(surroundings(steps, self.projection), threads)
+
+
+@dataclass
+class _SurroundingsTerm(Term):
+    projection: Projection
+    term: Term
+
+    def embed(self, rows: np.ndarray) -> Matrix:
+        return self.term.embed(rows)
+
+    def gram(self, left: Matrix, right: Matrix) -> np.ndarray:
+        return self.term.gram(left, right)
+
+    def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
+        return SurroundingsScorer(self.projection, self.term.expansion(support, coefficients))
+
+
+def surroundings(steps: Steps, projection: Projection) -> Steps:
+    """Each node's mean of the centred features over a random walk that restarts there: personalised PageRank.
+
+    A mean over many nodes is shorter than one over few, so only its direction is kept.
+    """
+    if steps.links is None:
+        raise ValueError("The Surroundings kernel follows edges, so only GraphLabeler can use it.")
+    links = steps.links + sparse.eye_array(len(steps), dtype=np.float32)
+    hop = sparse.diags_array((1 - _RESTART) / links.sum(axis=1)) @ links
+    means = own = projection(steps.values)
+    for _ in range(_HOPS):
+        means = _RESTART * own + hop @ means
+    return replace(steps, values=normalize(means))
