@@ -1,5 +1,7 @@
 """Tables of text, with a row a step: CSV, TSV and their relatives."""
 
+import re
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -12,6 +14,7 @@ from graphkernel.io._text import FilePath, open_text
 from graphkernel.io.dataset import Dataset, group_rows, name_of, warn_of_case_clashes
 
 _BLOCK_CELLS = 200_000
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 
 
 def read_table(
@@ -64,6 +67,7 @@ def read_columns(path: FilePath, choice: ColumnChoice, decimal: str | None) -> D
     rows = _checked_rows(read_rows(text, header, path), header, positions, path)
     blocks, owners, labels = [], [], []
     while block := list(islice(rows, max(1, _BLOCK_CELLS // len(header.names)))):
+        last_line, last_row = block[-1]
         blocks.append(_read_features(block, header, positions, numbers, path))
         if positions.sequence is not None:
             owners += [read_text(row[positions.sequence]) for _, row in block]
@@ -72,8 +76,11 @@ def read_columns(path: FilePath, choice: ColumnChoice, decimal: str | None) -> D
     if not blocks:
         raise ValueError(f"{path} has no rows below its header on line {header.line}.")
     numbers.check_marks()
-    warn_of_case_clashes(labels, path)
     values = np.concatenate(blocks)
+    if _ends_in_totals(values, last_row):
+        warnings.warn(f"{path}, line {last_line}: the row of totals is skipped.", stacklevel=3)
+        values, labels, owners = values[:-1], labels[:-1], owners[:-1]
+    warn_of_case_clashes(labels, path)
     return group_rows(
         values,
         labels or [None] * len(values),
@@ -138,6 +145,14 @@ def _read_features(
         f"{place}: {cell[:60]!r} is not a finite number. Correct it, or {ignore}. "
         "If the column holds labels or sequence names, give it as --label-column or --sequence-column."
     )
+
+
+def _ends_in_totals(values: np.ndarray, last_row: list[str]) -> bool:
+    """The word alone could be a real label or name, so the numbers must add up too, but for rounding."""
+    if len(values) < 3 or not any(map(_TOTAL.fullmatch, last_row)):
+        return False
+    steps, totals = values[:-1], values[-1]
+    return bool(totals.any() and np.all(abs(steps.sum(axis=0) - totals) <= 0.01 * abs(steps).sum(axis=0)))
 
 
 def _how_to_ignore(column: str) -> str:

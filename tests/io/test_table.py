@@ -177,3 +177,16 @@ def test_only_formulas_are_protected():
 @given(st.text("'=-+@1a.", max_size=5))
 def test_protected_text_reads_back_as_it_was(text):
     assert read_text_cell(protect(text)) == text
+
+
+@pytest.mark.parametrize("start", ["Total,", "GRAND TOTAL:,", "c,sum"])
+def test_a_last_row_of_totals_is_no_step(read, start):
+    with pytest.warns(UserWarning, match="line 6: the row of totals is skipped"):
+        dataset = read(f"{CLEAN}{start},9.8,1008\n")
+    assert as_lists(dataset.data) == as_lists(read(CLEAN).data)
+    assert as_lists(dataset.target) == as_lists(read(CLEAN).target)
+
+
+@pytest.mark.parametrize("row", ["d,sum,9.75,3", "d,run,9.75,1008"])
+def test_a_last_row_that_only_resembles_totals_is_a_step(read, row):
+    assert read(f"{CLEAN}{row}\n").names == ["a", "b", "c", "d"]
