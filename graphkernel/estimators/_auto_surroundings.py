@@ -3,14 +3,13 @@
 import numpy as np
 
 from graphkernel._sequences import Steps
-from graphkernel.estimators._held_out import gram_among, held_out_residuals
+from graphkernel.estimators._held_out import gram_among, held_out_residuals, is_clear_gain
 from graphkernel.estimators._kernel_choice import Choice
 from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels import Surroundings
 from graphkernel.kernels._base import Resources
 
 _SHARES = (0.0, 0.25, 0.5, 0.75, 0.9)
-_STANDARD_ERRORS = 2  # A smaller gain may be luck, and where links are noise the kernel does harm.
 _TRIAL_NODES = 1000
 _TRIAL_RIDGE = 0.3  # Relative to the kernel of a node with itself.
 
@@ -24,8 +23,7 @@ def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: 
     folds = _folds(np.searchsorted(pool.offsets, rows, side="right"))
     errors = {share: _held_out_errors(own + share * (around - own), codes[rows], folds) for share in _SHARES}
     share = min(errors, key=lambda share: errors[share].sum())
-    gains = errors[0] - errors[share]
-    if gains.mean() <= _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains)):
+    if not is_clear_gain(errors[0] - errors[share]):  # Where links are noise, the kernel does harm.
         return choice
     rest = round(1 - share, 2)
     terms = [(rest * weight, term) for weight, term in choice.terms]

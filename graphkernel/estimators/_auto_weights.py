@@ -15,7 +15,7 @@ from scipy.special import log_softmax
 
 from graphkernel._sequences import Steps
 from graphkernel._threads import thread_map
-from graphkernel.estimators._held_out import gram_among, held_out_residuals
+from graphkernel.estimators._held_out import gram_among, held_out_residuals, is_clear_gain
 from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels._base import Resources, Term
 
@@ -41,7 +41,11 @@ def weigh_graphs(
     """The mix that best predicts held-out labels."""
     labelled = np.flatnonzero(codes != UNKNOWN)
     rows = np.sort(np.random.default_rng(resources.seed).permutation(labelled)[:_MAX_STEPS])
-    labels, fold_of = np.unique(codes[rows], return_inverse=True)[1], _fold_of(rows, pool.offsets)
+    labels = np.unique(codes[rows], return_inverse=True)[1]
+    owners = np.searchsorted(pool.offsets, rows, side="right")
+    # Steps of one sequence resemble each other, and would vouch for any graph, so they go out together.
+    has_enough = len(np.unique(owners)) >= _MIN_SEQUENCES
+    fold_of = owners if has_enough else np.arange(len(rows)) * _STRETCHES // len(rows)
     apart = fold_of[:, None] != fold_of
     learnable = (apart & (labels[:, None] == labels)).any(axis=1)
     if len(np.unique(labels[learnable])) < 2:  # As with one label a class, when only the graphs can help.
@@ -51,26 +55,32 @@ def weigh_graphs(
     targets = np.eye(labels.max() + 1)[labels] - 1 / (labels.max() + 1)
     folds = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(fold_of)) + 1)
 
-    def merit(weights: np.ndarray) -> float:
+    def merits(weights: np.ndarray) -> np.ndarray:
         mixed = sum(weight * gram for weight, gram in zip(weights, graph_grams, strict=True))
         residuals = held_out_residuals((1 - weights.sum()) * base_gram + mixed, targets, folds, _RIDGE)
-        return calibrated_likelihood((targets - residuals)[learnable], labels[learnable])
+        return calibrated_likelihoods((targets - residuals)[learnable], labels[learnable])
 
     candidates = _candidates(len(graphs), few_labels=len(rows) == len(labelled))
-    best = candidates[int(np.argmax(thread_map(merit, candidates, resources.threads)))]
+    gains = np.array(thread_map(merits, candidates, resources.threads))
+    gains -= gains[0]
+    best = int(gains.sum(axis=1).argmax())
+    # A new graph's nodes often form a cluster of their own, on which the kernel may help or do great harm.
+    if pool.links is not None and has_enough:
+        by_graph = np.bincount(np.unique(fold_of[learnable], return_inverse=True)[1], gains[best])
+        best = best if is_clear_gain(by_graph) else 0
     closest = np.where(apart, np.sum(graph_grams, axis=0), -np.inf).argmax(axis=1)
     chance = np.mean((labels[:, None] == labels)[apart])
-    return Verdict(best, float(np.mean(labels[closest] == labels)), float(chance))
+    return Verdict(candidates[best], float(np.mean(labels[closest] == labels)), float(chance))
 
 
-def calibrated_likelihood(scores: np.ndarray, labels: np.ndarray) -> float:
-    """The mean log-likelihood of the labels under softmax(a * scores), for the best a."""
+def calibrated_likelihoods(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The log-likelihood of each label under softmax(a * scores), for the a that is best overall."""
     scaled, rows = scores / (scores.std() or 1), np.arange(len(labels))
 
-    def loss(sharpness: float) -> float:
-        return -log_softmax(sharpness * scaled, axis=1)[rows, labels].mean()
+    def at(sharpness: float) -> np.ndarray:
+        return log_softmax(sharpness * scaled, axis=1)[rows, labels]
 
-    return -float(minimize_scalar(loss, bounds=(0, _SHARPEST), options={"xatol": 1e-3}).fun)
+    return at(minimize_scalar(lambda a: -at(a).mean(), bounds=(0, _SHARPEST), options={"xatol": 1e-3}).x)
 
 
 def _candidates(n_graphs: int, few_labels: bool) -> list[np.ndarray]:
@@ -80,11 +90,3 @@ def _candidates(n_graphs: int, few_labels: bool) -> list[np.ndarray]:
         candidates += [share * alone for share in _SHARES_ALONE for alone in np.eye(n_graphs)]
     # The graphs' worth falls as labels grow, so a sample of the labels overrates them.
     return [*candidates, _SHARE_FOR_FEW_LABELS * even] if few_labels else candidates
-
-
-def _fold_of(rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Steps of one sequence resemble each other, and would vouch for any graph, so they go out together."""
-    sequence_of = np.searchsorted(offsets, rows, side="right")
-    if len(np.unique(sequence_of)) >= _MIN_SEQUENCES:
-        return sequence_of
-    return np.arange(len(rows)) * _STRETCHES // len(rows)

@@ -7,6 +7,8 @@ from scipy import linalg
 
 from graphkernel.kernels._base import Term
 
+_STANDARD_ERRORS = 2
+
 
 def gram_among(terms: Sequence[tuple[float, Term]], rows: np.ndarray) -> np.ndarray:
     """The weighted sum of the terms among these steps of the pool."""
@@ -27,3 +29,8 @@ def held_out_residuals(
     inverse = linalg.inv(gram + ridge * np.eye(len(gram)), check_finite=False)
     duals = inverse @ targets
     return np.vstack([np.linalg.solve(inverse[np.ix_(fold, fold)], duals[fold]) for fold in folds])
+
+
+def is_clear_gain(gains: np.ndarray) -> bool:
+    """Whether the mean of these independent gains is too high to be luck."""
+    return len(gains) > 1 and bool(gains.mean() > _STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains)))

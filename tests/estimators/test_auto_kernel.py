@@ -1,11 +1,13 @@
+import networkx as nx
 import numpy as np
 import pytest
 from samples import flat, hide, sequences
-from sklearn.datasets import make_moons
+from sklearn.datasets import load_digits, make_moons
 from sklearn.kernel_ridge import KernelRidge
 
-from graphkernel import SequenceLabeler
-from graphkernel.estimators._auto_weights import calibrated_likelihood
+from graphkernel import GraphLabeler, SequenceLabeler
+from graphkernel.datasets import load_webkb
+from graphkernel.estimators._auto_weights import calibrated_likelihoods
 from graphkernel.estimators._held_out import held_out_residuals
 
 
@@ -50,7 +52,7 @@ def test_the_closed_form_equals_refitting_without_each_fold():
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
 def test_the_merit_of_scores_that_are_right_three_times_in_four_is_that_coins_entropy(scale):
     scores = scale * np.tile([1.0, -1.0], (4, 1))
-    merit = calibrated_likelihood(scores, np.array([0, 0, 0, 1]))
+    merit = calibrated_likelihoods(scores, np.array([0, 0, 0, 1])).mean()
     assert merit == pytest.approx(0.75 * np.log(0.75) + 0.25 * np.log(0.25), abs=1e-5)
 
 
@@ -60,3 +62,21 @@ def test_one_label_spreads_along_each_of_two_moons(kernel):
     X, y = points[:, None], [[label] if index % 300 == 0 else None for index, label in enumerate(labels)]
     assert SequenceLabeler(kernel).fit(X, y).score(X, labels[:, None]) > 0.97
     assert SequenceLabeler("rbf").fit(X, y).score(X, labels[:, None]) < 0.8
+
+
+def test_graphs_keep_the_graph_kernel_where_each_of_them_gains():
+    points, labels = load_digits(return_X_y=True)
+    X, y = [nx.Graph() for _ in range(8)], [{} for _ in range(8)]
+    for node, (point, label) in enumerate(zip(points, labels, strict=True)):
+        X[node % 8].add_node(node, features=point)
+        y[node % 8][node] = label if node < 40 else None
+    assert GraphLabeler().fit(X, y).graph_weight_ >= 0.4
+
+
+def test_the_graph_kernel_does_not_spoil_a_new_university(data_folder):
+    """Here it gains on average over the labelled universities, and would cost 19 points on the fourth."""
+    X, y = load_webkb(return_X_y=True)
+    rng = np.random.default_rng(100)
+    given = [{}] + [{page: label for page, label in own.items() if rng.random() < 1 / 3} for own in y[1:]]
+    auto, rbf = (GraphLabeler(kernel, transition_scale=0).fit(X, given) for kernel in ("auto", "rbf"))
+    assert auto.score(X[:1], y[:1]) > rbf.score(X[:1], y[:1]) - 0.03
