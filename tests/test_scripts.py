@@ -17,6 +17,7 @@ from graphkernel import SequenceLabeler
 from graphkernel.model_selection import LabeledKFold
 
 EXPERIMENTS = Path(__file__).parent.parent / "scripts" / "experiments"
+NEED_DATA = ["curves speech", "curves uspst", "graphs"]
 
 
 def run_quick(command, folder, *options):
@@ -37,10 +38,10 @@ def cluster():
 
 @pytest.mark.parametrize(
     "command",
-    ["targets", "curves ocr", "curves unlabelled", "published", "losses", "curves speech", "graphs"],
+    ["targets", "curves ocr", "curves unlabelled", "published", "losses", *NEED_DATA],
 )
 def test_an_experiment_runs_and_its_models_learn(command, tmp_path, request):
-    if command in ("curves speech", "graphs"):
+    if command in NEED_DATA:
         request.getfixturevalue("data_folder")
     trials = run_quick(command, tmp_path)
     errors = trials["value"][trials["figure"].isin(["error", "default"])]
@@ -56,6 +57,15 @@ def test_the_ablation_runs_on_a_users_table(tmp_path):
     trials = run_quick("ablation", tmp_path / "results", "--data", tmp_path / "own.csv")
     assert trials["variant"].nunique() > 5
     assert trials["value"].median() < 15
+
+    errors = trials.pivot_table("value", "seed", "variant")
+    summary = pd.read_csv(tmp_path / "results" / "ablation-own-quick.csv")
+    reported = summary[summary["figure"] == "difference"].set_index("variant")
+    paired = errors[reported.index].sub(errors["reference: 0.6 Manifold + 0.4 RBF"], axis=0)
+    assert len(reported) == errors.shape[1] - 1
+    np.testing.assert_allclose(
+        reported[["mean", "se"]].T, [paired.mean(), paired.sem()], rtol=1e-3, atol=1e-9
+    )
 
 
 def test_an_experiment_resumes_and_gives_the_same_on_a_cluster(tmp_path, cluster):

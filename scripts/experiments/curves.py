@@ -1,11 +1,13 @@
-"""Learning curves beside other libraries, all on the same features. Speech needs GRAPHKERNEL_DATA.
+"""Learning curves beside other libraries, all on the same features. The last two need GRAPHKERNEL_DATA.
 
 ocr         error against labelled words, and the labels that the graph saves
 unlabelled  error against the size of the pool, with 40 words labelled
 speech      frame error against labelled utterances
+uspst       error on the unlabelled digits against the labelled ones
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,14 +22,57 @@ OURS, WITHOUT_GRAPH = "graphkernel", "graphkernel, RBF alone"
 SUPERVISED_PEERS = {"CRFsuite": peers.crfsuite, "SVC": peers.svc}
 GRAPH_PEERS = {"LabelSpreading": peers.label_spreading, "Poisson learning": peers.poisson}
 ALL_METHODS = [OURS, WITHOUT_GRAPH, *SUPERVISED_PEERS, *GRAPH_PEERS]
-QUICK_POOL = {"ocr": 120, "speech": 6}
+
+
+class Curve(NamedTuple):
+    title: str
+    xlabel: str
+    points: list[tuple[int, int]]  # Labelled sequences, and all sequences in the pool.
+    quick_pool: int
+    x: str = "labelled"
+
+
+CURVES = {
+    "ocr": Curve(
+        "Handwriting ({}), in a pool of 6,251 words",
+        "Labelled words",
+        [(labelled, tasks.OCR_POOL) for labelled in (5, 10, 20, 40, 80, 160, 320, 640)],
+        quick_pool=120,
+    ),
+    "unlabelled": Curve(
+        "Handwriting ({}), 40 labelled words",
+        "Words in the pool",
+        [(40, pool) for pool in (100, 400, 1600, tasks.OCR_POOL)],
+        quick_pool=120,
+        x="pool",
+    ),
+    "speech": Curve(
+        "Phones of ARCTIC frames, in a pool of 493 utterances",
+        "Labelled utterances",
+        [(labelled, tasks.ARCTIC_POOL) for labelled in (1, 2, 5, 10, 20)],
+        quick_pool=6,
+    ),
+    "uspst": Curve(
+        "The 2,007 digits of USPST",
+        "Labelled digits",
+        [(labelled, tasks.USPST_POOL) for labelled in (25, 50, 100, 200, 400)],
+        quick_pool=200,
+    ),
+}
+DRAWS = {
+    "raw": partial(tasks.ocr, "raw"),
+    "smoothed": partial(tasks.ocr, "smoothed"),
+    "speech": tasks.arctic,
+    "uspst": tasks.uspst_at_random,
+}
 
 
 def trial(seed: int, data: str, method: str, labelled: int, pool: int, memory: str) -> dict[str, float]:
-    if data == "speech":
-        task = tasks.arctic(labelled, seed, pool=pool)
-    else:
-        task = tasks.ocr(data, labelled, seed, pool=pool)
+    task = DRAWS[data](labelled, seed, pool=pool)
+    if (
+        data == "uspst" and method in GRAPH_PEERS
+    ):  # They add the test to their graph, so it would be in twice.
+        task = tasks.Task(*task.labelled(), task.X_test, task.y_test)
     if method in SUPERVISED_PEERS:
         return {"error": SUPERVISED_PEERS[method](task)}
     if method in GRAPH_PEERS:
@@ -48,37 +93,30 @@ def print_labels_saved(summary: pd.DataFrame) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__, seeds=3)
-    parser.add_argument("curve", choices=["ocr", "unlabelled", "speech"])
+    parser.add_argument("curve", choices=CURVES)
     parser.add_argument("--features", choices=["smoothed", "raw"], default="smoothed", help="for handwriting")
     options = parser.parse_args()
-    data, methods, x = options.features, ALL_METHODS, "labelled"
-    if options.curve == "ocr":
-        title, xlabel = f"Handwriting ({data}), in a pool of 6,251 words", "Labelled words"
-        points = [(labelled, tasks.OCR_POOL) for labelled in (5, 10, 20, 40, 80, 160, 320, 640)]
-    elif options.curve == "unlabelled":
-        title, xlabel, x = f"Handwriting ({data}), 40 labelled words", "Words in the pool", "pool"
-        points = [(40, pool) for pool in (100, 400, 1600, tasks.OCR_POOL)]
+    curve = CURVES[options.curve]
+    if options.curve in DRAWS:
+        name = data = options.curve
     else:
-        title, xlabel, data = (
-            "Phones of ARCTIC frames, in a pool of 493 utterances",
-            "Labelled utterances",
-            "speech",
-        )
-        points, methods = [(labelled, tasks.ARCTIC_POOL) for labelled in (1, 2, 5, 10, 20)], ALL_METHODS[:4]
+        name, data = f"{options.curve}-{options.features}", options.features
+    methods = [method for method in ALL_METHODS if data != "speech" or method not in GRAPH_PEERS]
+    points = curve.points
     if options.quick:
-        points, options.seeds = [(points[0][0], QUICK_POOL["speech" if data == "speech" else "ocr"])], 1
+        points, options.seeds = [(points[0][0], curve.quick_pool)], 1
 
-    name = options.curve if data == "speech" else f"{options.curve}-{data}"
     settings = [
         {"data": data, "method": method, "labelled": labelled, "pool": pool}
         for labelled, pool in points
         for method in methods
     ]
     summary = run(name, partial(trial, memory=cache_folder(options)), settings, options)
-    print_table(summary, "method", x)
-    if x == "labelled":
+    print_table(summary, "method", curve.x)
+    if curve.x == "labelled":
         print_labels_saved(summary)
-    plot_curves(summary, x, "method", output_path(name, options, ".png"), title=title, xlabel=xlabel)
+    picture = output_path(name, options, ".png")
+    plot_curves(summary, curve.x, "method", picture, title=curve.title.format(data), xlabel=curve.xlabel)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 from graphkernel.datasets import load_arctic, load_ocr, load_uspst
 from graphkernel.features import GlyphSmoother, Standardizer
 
-OCR_POOL, ARCTIC_POOL = 6251, 493
+OCR_POOL, ARCTIC_POOL, USPST_POOL = 6251, 493, 2007
 
 
 class Task(NamedTuple):
@@ -97,6 +97,14 @@ def uspst(split: int) -> Task:
     rest = digits.unlabeled[split]
     y = keep_labels(digits.target, digits.labeled[split])
     return Task(digits.data, y, digits.data[rest], digits.target[rest])
+
+
+def uspst_at_random(labelled: int, seed: int, *, pool: int = USPST_POOL) -> Task:
+    """Any number of labels. The test is on the unlabelled digits."""
+    digits = load_uspst()
+    y = draw_labels(digits.target[:pool], labelled, seed)
+    rest = [index for index, labels in enumerate(y) if labels is None]
+    return Task(digits.data[:pool], y, digits.data[rest], digits.target[rest])
 
 
 def with_bias(X: Any) -> list[np.ndarray]:
