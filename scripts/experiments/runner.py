@@ -134,7 +134,8 @@ def plot_bars(summary: pd.DataFrame, rows: str, groups: str, path: Path, *, titl
     means.plot.barh(xerr=errors.reindex_like(means), ax=axes, width=0.8, title=title, legend=False)
     axes.set(xlabel=xlabel, ylabel="")
     axes.invert_yaxis()
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    if len(means.columns) > 1:
+        figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)
     plt.close(figure)
 
