@@ -1,4 +1,7 @@
-"""Other libraries on the same features. Each function takes a task, and returns its test error in %."""
+"""Other libraries on the same features. Each function takes a task, and returns its test error in %.
+
+Like ours, each has one setting for all data, chosen on validation data. Their defaults do worse there.
+"""
 
 import tempfile
 from pathlib import Path
@@ -13,6 +16,9 @@ from sklearn.svm import SVC
 from tasks import Task
 
 _NEIGHBORS = 10
+_CRF_SETTINGS = {"c2": 0.3, "feature.possible_states": True, "feature.possible_transitions": True}
+_SVC_C = 10
+_SPREADING_ALPHA = 0.8
 
 
 def crfsuite_items(sequence: np.ndarray) -> pycrfsuite.ItemSequence:
@@ -34,19 +40,21 @@ def crfsuite_trainer(X: Any, y: Any, algorithm: str = "lbfgs") -> pycrfsuite.Tra
 
 
 def crfsuite(task: Task) -> float:
-    """A linear-chain CRF, trained by L-BFGS with the default settings."""
+    """A linear-chain CRF, trained by L-BFGS."""
     with tempfile.TemporaryDirectory() as folder:
         path, tagger = str(Path(folder, "model")), pycrfsuite.Tagger()
-        crfsuite_trainer(*task.labelled()).train(path)
+        trainer = crfsuite_trainer(*task.labelled())
+        trainer.set_params(_CRF_SETTINGS)
+        trainer.train(path)
         with tagger.open(path):
             return error(np.concatenate([tagger.tag(crfsuite_items(x)) for x in task.X_test]), task.y_test)
 
 
 def svc(task: Task) -> float:
-    """scikit-learn's SVC with its defaults, on each step alone."""
+    """scikit-learn's SVC, on each step alone."""
     steps, labels = (np.concatenate(list(part)) for part in task.labelled())
     known = np.not_equal(labels, None)
-    model = SVC().fit(steps[known], labels[known].astype(str))
+    model = SVC(C=_SVC_C).fit(steps[known], labels[known].astype(str))
     return error(model.predict(np.concatenate(list(task.X_test))), task.y_test)
 
 
@@ -57,7 +65,7 @@ def label_spreading(task: Task, memory: Any) -> float:
     starts = np.arange(len(steps) + 1) * _NEIGHBORS
     graph = sparse.csr_matrix((np.ones(nearest.size), nearest.ravel(), starts), (len(steps),) * 2)
     # This is the graph of kernel="knn". It is passed in so that the draws can share one search.
-    model = LabelSpreading(kernel=lambda *_: graph).fit(steps, codes)
+    model = LabelSpreading(kernel=lambda *_: graph, alpha=_SPREADING_ALPHA, max_iter=100).fit(steps, codes)
     return _error_on_test_steps(classes[model.transduction_], task)
 
 
