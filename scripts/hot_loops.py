@@ -40,7 +40,7 @@ def main() -> None:
     task = tasks.ocr_supervised("raw", tasks.ocr_words("raw").folds > 0)
     steps, model = stack(list(task.X)), SequenceLabeler("linear", C=0.1, n_jobs=1).fit(task.X, task.y)
     (n, d), passes = steps.values.shape, model.n_iter_
-    per_pass = seconds(lambda: model.fit(task.X, task.y)) / passes
+    per_pass = seconds(lambda: model.fit(task.X, task.y), 3) / passes
     report("Solver, a linear pass", per_pass, 2 * n * K * (d + K), "f4", n * (4 * d + 8 * K))
     scores, table = model._scores(steps, 1), transition_table(*model.transitions_)
     filled = np.count_nonzero(steps.values)
