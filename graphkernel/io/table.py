@@ -152,7 +152,7 @@ def _ends_in_totals(values: np.ndarray, last_row: list[str]) -> bool:
     if len(values) < 3 or not any(map(_TOTAL.fullmatch, last_row)):
         return False
     steps, totals = values[:-1], values[-1]
-    return bool(totals.any() and np.all(abs(steps.sum(axis=0) - totals) <= 0.01 * abs(steps).sum(axis=0)))
+    return bool(totals.any()) and np.allclose(steps.sum(axis=0), totals, rtol=0.01)
 
 
 def _how_to_ignore(column: str) -> str:

@@ -190,3 +190,8 @@ def test_a_last_row_of_totals_is_no_step(read, start):
 @pytest.mark.parametrize("row", ["d,sum,9.75,3", "d,run,9.75,1008"])
 def test_a_last_row_that_only_resembles_totals_is_a_step(read, row):
     assert read(f"{CLEAN}{row}\n").names == ["a", "b", "c", "d"]
+
+
+def test_a_step_called_sum_survives_below_many_centred_steps(read):
+    dataset = read("label,x\n" + "up,1\ndown,-1\n" * 100 + "sum,0.5\n")
+    assert dataset.target[0][-1] == "sum"
