@@ -3,9 +3,14 @@
 import numpy as np
 
 from graphkernel._sequences import Steps
-from graphkernel.estimators._held_out import gram_among, held_out_residuals, is_clear_gain
+from graphkernel.estimators._held_out import (
+    gram_among,
+    held_out_residuals,
+    is_clear_gain,
+    runs_of,
+    sample_labelled,
+)
 from graphkernel.estimators._kernel_choice import Choice
-from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels import Surroundings
 from graphkernel.kernels._base import Resources
 
@@ -16,8 +21,7 @@ _TRIAL_RIDGE = 0.3  # Relative to the kernel of a node with itself.
 
 def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: Resources) -> Choice:
     """Mix `Surroundings` into a kernel, at the share that best predicts held-out labels, if it gains."""
-    rows = np.random.default_rng(resources.seed).permutation(np.flatnonzero(codes != UNKNOWN))[:_TRIAL_NODES]
-    rows.sort()
+    rows = sample_labelled(codes, _TRIAL_NODES, resources.seed)
     added = Surroundings()._fit(pool, resources)
     own, around = gram_among(choice.terms, rows), gram_among(added, rows)
     folds = _folds(np.searchsorted(pool.offsets, rows, side="right"))
@@ -34,7 +38,7 @@ def add_surroundings(choice: Choice, pool: Steps, codes: np.ndarray, resources: 
 def _folds(graph_of_row: np.ndarray) -> list[np.ndarray]:
     """Whole graphs, since what holds within one may fail on the next. Single nodes if one graph dominates."""
     rows = np.arange(len(graph_of_row))
-    by_graph = np.split(rows, np.flatnonzero(np.diff(graph_of_row)) + 1)
+    by_graph = runs_of(graph_of_row)
     return by_graph if 3 * max(map(len, by_graph)) <= 2 * len(rows) else list(rows[:, None])
 
 

@@ -15,7 +15,13 @@ from scipy.special import log_softmax
 
 from graphkernel._sequences import Steps
 from graphkernel._threads import thread_map
-from graphkernel.estimators._held_out import gram_among, held_out_residuals, is_clear_gain
+from graphkernel.estimators._held_out import (
+    gram_among,
+    held_out_residuals,
+    is_clear_gain,
+    runs_of,
+    sample_labelled,
+)
 from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels._base import Resources, Term
 
@@ -39,8 +45,7 @@ def weigh_graphs(
     base: Term, graphs: Sequence[Term], pool: Steps, codes: np.ndarray, resources: Resources
 ) -> Verdict:
     """The mix that best predicts held-out labels."""
-    labelled = np.flatnonzero(codes != UNKNOWN)
-    rows = np.sort(np.random.default_rng(resources.seed).permutation(labelled)[:_MAX_STEPS])
+    rows = sample_labelled(codes, _MAX_STEPS, resources.seed)
     labels = np.unique(codes[rows], return_inverse=True)[1]
     owners = np.searchsorted(pool.offsets, rows, side="right")
     # Steps of one sequence resemble each other, and would vouch for any graph, so they go out together.
@@ -53,14 +58,14 @@ def weigh_graphs(
 
     base_gram, *graph_grams = (gram_among([(1.0, term)], rows) for term in (base, *graphs))
     targets = np.eye(labels.max() + 1)[labels] - 1 / (labels.max() + 1)
-    folds = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(fold_of)) + 1)
+    folds = runs_of(fold_of)
 
     def merits(weights: np.ndarray) -> np.ndarray:
         mixed = sum(weight * gram for weight, gram in zip(weights, graph_grams, strict=True))
         residuals = held_out_residuals((1 - weights.sum()) * base_gram + mixed, targets, folds, _RIDGE)
         return calibrated_likelihoods((targets - residuals)[learnable], labels[learnable])
 
-    candidates = _candidates(len(graphs), few_labels=len(rows) == len(labelled))
+    candidates = _candidates(len(graphs), few_labels=len(rows) == np.count_nonzero(codes != UNKNOWN))
     gains = np.array(thread_map(merits, candidates, resources.threads))
     gains -= gains[0]
     best = int(gains.sum(axis=1).argmax())

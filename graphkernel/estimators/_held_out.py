@@ -5,9 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg
 
+from graphkernel.estimators._labels import UNKNOWN
 from graphkernel.kernels._base import Term
 
 _STANDARD_ERRORS = 2
+
+
+def sample_labelled(codes: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """At most `count` random labelled steps, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(codes != UNKNOWN))[:count])
+
+
+def runs_of(fold_of: np.ndarray) -> list[np.ndarray]:
+    """The rows of each fold, given every row's fold in rising order."""
+    return np.split(np.arange(len(fold_of)), np.flatnonzero(np.diff(fold_of)) + 1)
 
 
 def gram_among(terms: Sequence[tuple[float, Term]], rows: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from graphkernel._threads import thread_count
 from graphkernel.estimators import GraphLabeler
 from graphkernel.geometry.laplacian import neighbor_matrix, neighbor_weights
 from graphkernel.geometry.neighbors import Cells, NeighborIndex
-from graphkernel.geometry.points import Projection, distinct_rows
+from graphkernel.geometry.points import Projection, distinct_rows, project
 from graphkernel.kernels._surroundings import surroundings
 from graphkernel.model_selection._labels import known_steps
 
@@ -79,7 +79,7 @@ class _RandomWalk:
     """A few hops along the neighbour graph: how far a label is taken to reach."""
 
     def __init__(self, steps: Steps, threads: int):
-        points = Projection.fit(steps.values, _MAX_WIDTH, seed=0)(steps.values)
+        points = project(steps.values, _MAX_WIDTH, seed=0)[1]
         vertices, self._vertex_of_step = distinct_rows(points)
         points = points[vertices]
         index = NeighborIndex(points, Cells.fit(points, seed=0))
