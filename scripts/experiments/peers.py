@@ -1,6 +1,6 @@
 """Other libraries on the same features. Each function takes a task, and returns its test error in %.
 
-Like ours, each has one setting for all data, chosen on validation data. Their defaults do worse there.
+Like ours, each has one setting for all data. All but Poisson learning's did best on average in validation.
 """
 
 import tempfile

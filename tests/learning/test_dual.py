@@ -9,7 +9,7 @@ from graphkernel import SequenceLabeler
 from graphkernel.datasets import load_ocr
 from graphkernel.learning.chains import Chains
 from graphkernel.learning.dual import solve_hinge
-from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.function import Function, Observations, score_run
 from graphkernel.learning.hinges import M3, hamming_costs
 from graphkernel.learning.line_search import TERM, TRANSITION, Scratch, add, evaluate, squared_length
 
@@ -108,3 +108,14 @@ def test_the_optimum_lies_where_an_independent_solver_puts_it(folds, C, dual, pr
     model = SequenceLabeler("linear", C=C, transition_scale=1, tol=0.002).fit(X, y)
     assert dual <= model.dual_objective_ <= primal
     assert model.dual_objective_ <= model.objective_ <= model.dual_objective_ / (1 - 0.002)
+
+
+@pytest.mark.parametrize(("n_steps", "n_labels"), [(1, 1), (4, 2), (7, 3), (10, 5)])
+def test_a_run_is_scored_as_by_a_matrix_product_whatever_tiles_it_leaves_open(n_steps, n_labels):
+    rng = np.random.default_rng(0)
+    rows, scores = rng.normal(size=(12, 37)), np.full((n_steps + 1, n_labels), np.nan)
+    f = Function.zero(Observations.of(rows), n_labels, np.ones(1))
+    f.rounded_weights[:] = rng.normal(size=(n_labels, 37))
+    score_run(f, 2, scores[:-1])
+    np.testing.assert_allclose(scores[:-1], rows[2 : 2 + n_steps] @ f.rounded_weights.T, atol=1e-4)
+    assert np.isnan(scores[-1]).all()
