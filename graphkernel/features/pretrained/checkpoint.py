@@ -1,0 +1,107 @@
+"""Finding an encoder's files, in a folder or on the Hugging Face hub, and telling which version they are."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+_LIBRARIES = ("torch", "transformers", "huggingface_hub", "safetensors")
+_SETTINGS = ["*.json", "vocab.txt", "merges.txt", "*.model"]  # Of the network and what prepares its input.
+_WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors"]
+_DIGEST = "sha256:"
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_REVISION = re.compile(rf"[0-9a-f]{{40}}|{_DIGEST}[0-9a-f]{{64}}")
+
+
+class MissingExtraError(ImportError, ValueError):
+    """The command line shows a ValueError as a plain message."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """One version of an encoder. `revision` is a commit on the hub, or the digest of a folder's files."""
+
+    name: str
+    revision: str
+    folder: Path
+
+    @classmethod
+    def find(cls, name: str, revision: str | None = None) -> "Checkpoint":
+        """Without a `revision`, the newest. The weights stay on the hub until they are asked for."""
+        _require_libraries()
+        if is_digest(revision) if revision else Path(name).is_dir():
+            return cls(name, _checked_digest(Path(name), revision), Path(name))
+        if not _HUB_NAME.fullmatch(name) or Path(name).is_file():
+            raise ValueError(f"{name} is neither a folder nor a name on the Hugging Face hub.")
+        folder = _download(name, revision, _SETTINGS)
+        return cls(name, folder.name, folder)
+
+    def weight_files(self) -> list[Path]:
+        """Only safetensors, since PyTorch's other formats are pickles, which can hold code."""
+        if not is_digest(self.revision) and not (self.folder / _WEIGHTS[0]).is_file():
+            _download(self.name, self.revision, _WEIGHTS)
+        if files := _matching(self.folder, _WEIGHTS):
+            return files
+        raise ValueError(
+            f"{self.name} has no model.safetensors. Other formats can hold code, and are not loaded."
+        )
+
+
+def is_revision(text: str) -> bool:
+    return bool(_REVISION.fullmatch(text))
+
+
+def is_digest(revision: str | None) -> bool:
+    return revision is not None and revision.startswith(_DIGEST)
+
+
+def _require_libraries() -> None:
+    if not all(map(find_spec, _LIBRARIES)):
+        raise MissingExtraError(
+            "Pretrained encoders need PyTorch and transformers. "
+            'In your clone of graphkernel, run: pip install ".[pretrained]"'
+        )
+
+
+def _matching(folder: Path, patterns: list[str]) -> list[Path]:
+    # Hidden files are a file manager's, and come and go.
+    return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.name[0] != "."})
+
+
+def _checked_digest(folder: Path, expected: str | None) -> str:
+    if not folder.is_dir():
+        raise ValueError(f"The model needs the encoder in the folder {folder}, which is not there.")
+    if not (folder / "config.json").is_file():
+        raise ValueError(f"{folder} has no config.json, so it is not a folder that save_pretrained wrote.")
+    digest = hashlib.sha256()
+    for file in _matching(folder, _SETTINGS + _WEIGHTS):
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    found = _DIGEST + digest.hexdigest()
+    if expected not in (None, found):
+        raise ValueError(
+            f"The encoder in {folder} has changed since the model was trained. Restore it, or train again."
+        )
+    return found
+
+
+def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    with _explaining_the_hub(name):
+        return Path(
+            snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
+        )
+
+
+@contextmanager
+def _explaining_the_hub(name: str) -> Iterator[None]:
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+    try:
+        yield
+    except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+        raise ValueError(f"{name}: {error}") from error

@@ -1,0 +1,103 @@
+"""A text encoder as a function from sentences to one vector a word."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphkernel.features.pretrained.checkpoint import Checkpoint
+from graphkernel.features.pretrained.network import blend, lower_layers, read_part
+from graphkernel.features.pretrained.windows import windows
+
+_LONGEST_WINDOW = 512  # In pieces. Attention costs the square of it.
+_PIECES_IN_A_BATCH = 1024
+
+
+class _Passage(NamedTuple):
+    """What the encoder sees of a sentence at once."""
+
+    sentence: int
+    pieces: list[int]
+    kept: slice
+    words: np.ndarray  # That of each kept piece.
+
+
+class WordEncoder:
+    def __init__(self, checkpoint: Checkpoint, config: Any, layers: Sequence[int]):
+        self._layers, self.width = layers, int(config.hidden_size)
+        self._tokenizer = tokenizer = read_part(checkpoint, "AutoTokenizer")
+        if len(tokenizer) <= len(tokenizer.all_special_ids) or not tokenizer.is_fast:
+            raise ValueError(f"{checkpoint.name} has no tokenizer.json. Save its tokenizer beside it.")
+        self._network = lower_layers(checkpoint, config, max(layers))
+        self._unknown = tokenizer.unk_token_id or 0
+        sample = tokenizer("a")
+        inside = [place for place, word in enumerate(sample.word_ids()) if word is not None]
+        self._opening, self._closing = sample.input_ids[: inside[0]], sample.input_ids[inside[-1] + 1 :]
+        # RoBERTa counts two positions that it cannot use.
+        positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
+        longest = min(_LONGEST_WINDOW, tokenizer.model_max_length, positions)
+        self._longest = longest - len(self._opening) - len(self._closing)
+
+    @staticmethod
+    def suits(config: Any) -> bool:
+        from transformers import MODEL_FOR_MASKED_LM_MAPPING
+
+        is_for_sound = hasattr(config, "conv_stride")
+        return type(config) in MODEL_FOR_MASKED_LM_MAPPING and not (config.is_encoder_decoder or is_for_sound)
+
+    def encode(self, sentences: Sequence[Sequence[str]], advance: Any) -> list[np.ndarray]:
+        """The mean of each word's pieces. `advance` is told how many more words are done."""
+        vectors = [np.zeros((len(words), self.width), np.float32) for words in sentences]
+        shares, passages = [], []
+        for index, (pieces, words) in enumerate(self._split(sentences)):
+            shares.append(1 / np.bincount(words).astype(np.float32))
+            passages += [
+                _Passage(index, pieces[window.seen], window.kept_of_seen, words[window.kept])
+                for window in windows(len(pieces), self._longest, self._longest // 8)
+            ]
+        for batch in _batches(passages):
+            for passage, states in zip(batch, self._run(batch), strict=True):
+                share = shares[passage.sentence][passage.words]
+                np.add.at(vectors[passage.sentence], passage.words, share[:, None] * states[passage.kept])
+                advance(float(share.sum()))
+        return vectors
+
+    def _split(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Each sentence's pieces, and the word of each. A word that leaves none gets the unknown piece."""
+        distinct = list({word for words in sentences for word in words})
+        # The space tells a byte-level tokenizer that a word starts. "[SEP]" in a text is only text.
+        found = (
+            distinct
+            and self._tokenizer(
+                [f" {word}" for word in distinct],
+                add_special_tokens=False,
+                split_special_tokens=True,
+                verbose=False,
+            ).input_ids
+        )
+        pieces_of = {word: pieces or [self._unknown] for word, pieces in zip(distinct, found, strict=True)}
+        for words in sentences:
+            counts = np.array([len(pieces_of[word]) for word in words], int)
+            yield [piece for word in words for piece in pieces_of[word]], np.arange(len(words)).repeat(counts)
+
+    def _run(self, batch: list[_Passage]) -> np.ndarray:
+        import torch
+        from torch.nn.utils.rnn import pad_sequence
+
+        rows = [torch.tensor(self._opening + passage.pieces + self._closing) for passage in batch]
+        with torch.inference_mode():
+            states = self._network(
+                input_ids=pad_sequence(rows, True, self._tokenizer.pad_token_id or 0),
+                attention_mask=pad_sequence(list(map(torch.ones_like, rows)), True),
+                output_hidden_states=True,
+            ).hidden_states
+            return blend(states, self._layers)[:, len(self._opening) :]
+
+
+def _batches(passages: list[_Passage]) -> Iterator[list[_Passage]]:
+    """Passages of like length, so that little is spent on padding."""
+    passages, start = sorted(passages, key=lambda passage: -len(passage.pieces)), 0
+    while start < len(passages):
+        count = max(1, _PIECES_IN_A_BATCH // len(passages[start].pieces))
+        yield passages[start : start + count]
+        start += count
