@@ -6,5 +6,14 @@ from graphkernel.features.mfcc import MFCC
 from graphkernel.features.nodes import OnNodes
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.features.standardizer import Standardizer
+from graphkernel.features.strokes import GlyphStrokes
 
-__all__ = ["MFCC", "GlyphSmoother", "OnNodes", "SignalFeatures", "Standardizer", "TableColumns"]
+__all__ = [
+    "MFCC",
+    "GlyphSmoother",
+    "GlyphStrokes",
+    "OnNodes",
+    "SignalFeatures",
+    "Standardizer",
+    "TableColumns",
+]

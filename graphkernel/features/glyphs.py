@@ -44,9 +44,14 @@ class GlyphSmoother(FixedTransformer, StepTransformer):
         return smoothed.reshape(pixels.shape)
 
     def _check_settings(self) -> None:
-        shape, sigma = np.asarray(self.shape), np.asarray(self.sigma)
-        if shape.shape != (2,) or shape.dtype.kind not in "iu" or (shape < 1).any():
-            raise ValueError(f"shape must be two positive integers, (rows, columns), not {self.shape!r}.")
+        check_shape(self.shape)
+        sigma = np.asarray(self.sigma)
         is_numeric = sigma.shape in [(), (2,)] and sigma.dtype.kind in "fiu"
         if not is_numeric or not (np.isfinite(sigma) & (sigma >= 0)).all():
             raise ValueError(f"sigma must be one or two numbers, none negative, not {self.sigma!r}.")
+
+
+def check_shape(given: Any) -> None:
+    shape = np.asarray(given)
+    if shape.shape != (2,) or shape.dtype.kind not in "iu" or (shape < 1).any():
+        raise ValueError(f"shape must be two positive integers, (rows, columns), not {given!r}.")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkernel.datasets import load_arctic, load_ocr, load_uspst
-from graphkernel.features import GlyphSmoother, Standardizer
+from graphkernel.features import GlyphSmoother, GlyphStrokes, Standardizer
 
 OCR_POOL, ARCTIC_POOL, USPST_POOL = 6251, 493, 2007
 
@@ -42,10 +42,12 @@ def draw_labels(y: Any, count: int, seed: int) -> list[Any]:
 
 @cache
 def ocr_words(features: str) -> Any:
-    """All the words, "raw" or "smoothed"."""
+    """All the words, as "raw" or "smoothed" pixels, or as "strokes"."""
     words = load_ocr()
     if features == "smoothed":
         words.data = GlyphSmoother().transform(words.data)
+    if features == "strokes":
+        words.data = GlyphStrokes().transform(words.data)
     return words
 
 
