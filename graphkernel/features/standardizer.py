@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from graphkernel._data.named import named_steps
 from graphkernel._data.schema import POSITIVE, Field, Floats, Indices, ListOf, Whole, require, stored
 from graphkernel._data.sequences import Matrix, Sequences, Steps
 from graphkernel.features._base import StepTransformer
@@ -87,10 +88,13 @@ class Standardizer(StepTransformer):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """A 1-D object array of the standardised sequences."""
+        """A 1-D object array of the standardised sequences. Dense ones keep the names of their columns."""
         check_is_fitted(self)
         names = list(map(str, self.feature_names_in_)) if hasattr(self, "feature_names_in_") else None
-        return self._transform_sequences(X, self.n_features_in_, names)
+        sequences = self._transform_sequences(X, self.n_features_in_, names)
+        if names is None:
+            return sequences
+        return np.fromiter((x if sparse.issparse(x) else named_steps(x, names) for x in sequences), object)
 
     def _transform_steps(self, steps: Matrix) -> Matrix:
         if not sparse.issparse(steps) or self._mean.any():

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from joblib import Memory
@@ -14,12 +14,20 @@ from sklearn.base import BaseEstimator
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import REAL, stored
 from graphkernel._data.sequences import Matrix, Steps
-from graphkernel._data.settings import check_number
+from graphkernel._data.settings import check_choice, check_number
 from graphkernel.geometry.columns import narrowed, used_columns
 from graphkernel.kernels._cache import remembered
 
-NAMED_KERNELS: dict[str, type["Kernel"]] = {}  # Filled by `class RBF(Kernel, name="rbf")`.
+NAMED_KERNELS: dict[str, Callable[[], "Kernel"]] = {}  # Filled by `class RBF(Kernel, name="rbf")`.
 _STEPS_PER_LABEL = 64
+
+
+class Origins(NamedTuple):
+    """The user's columns, from which the pool's features come."""
+
+    n_columns: int
+    names: list[str] | None
+    of_features: np.ndarray | None = None  # Unless they are the same: each feature's column, or -1 for all.
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Resources:
     is_coarse: bool = (
         False  # Whether the features are bounded, and single precision does for their distances.
     )
+    origins: Origins | None = None
+    is_factor: bool = False  # Whether the kernel is part of a product.
 
     def cached(self, function: Callable[..., Any], *inputs: Any, **hints: Any) -> Any:
         """The function's result, from `memory` if this version of its code has seen these inputs before."""
@@ -117,16 +127,22 @@ class Kernel(BaseEstimator, ABC):
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
         """The weighted terms that this kernel is the sum of."""
 
-    def __add__(self, other: "Kernel") -> "Kernel":
-        return Sum(self, other) if isinstance(other, Kernel) else NotImplemented
+    def __add__(self, other: Any) -> "Kernel":
+        return Sum(self, as_kernel(other)) if _is_operand(other) else NotImplemented
 
-    def __mul__(self, weight: float) -> "Kernel":
-        if not isinstance(weight, Real):
-            return NotImplemented
-        check_number("A kernel's weight", weight, at_least=0)
-        return Scaled(self, weight)
+    def __radd__(self, other: Any) -> "Kernel":
+        return as_kernel(other) + self if _is_operand(other) else NotImplemented
 
-    __rmul__ = __mul__
+    def __mul__(self, other: Any) -> "Kernel":
+        from graphkernel.kernels._product import Product  # It is a subclass.
+
+        if isinstance(other, Real):
+            check_number("A kernel's weight", other, at_least=0)
+            return Scaled(self, other)
+        return Product(self, as_kernel(other)) if _is_operand(other) else NotImplemented
+
+    def __rmul__(self, other: Any) -> "Kernel":
+        return as_kernel(other) * self if _is_operand(other) else self.__mul__(other)
 
 
 @stored("sum", k1=Kernel, k2=Kernel)
@@ -161,6 +177,26 @@ class Scaled(Kernel):
         return f"{self.weight:g} * " + (
             f"({self.kernel!r})" if isinstance(self.kernel, Sum) else repr(self.kernel)
         )
+
+
+def as_kernel(given: Any, other_names: tuple[str, ...] = ()) -> Kernel:
+    """The kernel that a name or a function stands for. A refusal offers `other_names` too."""
+    from graphkernel.kernels._pairwise import from_function  # It makes a subclass.
+
+    if _is_operand(given):
+        return given if isinstance(given, Kernel) else from_function(given)
+    names = (*other_names, *sorted(NAMED_KERNELS))
+    check_choice("kernel, unless it is a function or from graphkernel.kernels,", given, names)
+    return NAMED_KERNELS[given]()
+
+
+def is_function(given: Any) -> bool:
+    """A class is callable too, but `RBF` for `RBF()` is a slip."""
+    return callable(given) and not isinstance(given, type)
+
+
+def _is_operand(given: Any) -> bool:
+    return isinstance(given, Kernel) or is_function(given)
 
 
 def dot_products(left: Matrix, right: Matrix) -> np.ndarray:

@@ -11,6 +11,7 @@ from graphkernel._runtime.compiling import compiled
 from graphkernel._runtime.lanes import LANES, aligned_zeros, load, padded, plus, repeat, store, times
 from graphkernel.geometry.columns import are_columns_of, narrowed, used_columns
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
+from graphkernel.kernels._formulas import Polynomial
 
 _READ_AS_THEY_ARE = (np.uint8, np.float32, np.float64)
 
@@ -28,6 +29,8 @@ class Linear(Kernel, name="linear"):
     """
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
+        if resources.is_factor:  # A product keeps the support anyway, and this form keeps it sparse.
+            return Polynomial(1, 1.0, 0.0)._fit(pool, resources)
         return [(1.0, _LinearTerm(pool.values, used_columns(pool.values)))]
 
 

@@ -26,6 +26,8 @@ from graphkernel._data.schema import (
     require,
     stored,
 )
+from graphkernel.kernels._base import is_function
+from graphkernel.kernels._pairwise import Pairwise, function_name
 
 stored("pipeline", steps=ListOf(ListOf((str, BaseEstimator, None))))(Pipeline)
 
@@ -50,6 +52,8 @@ class Encoder:
             return None
         if isinstance(value, bytes):
             return {"bytes": value.hex()}
+        if isinstance(value, slice):
+            return {"slice": self.encode([value.start, value.stop, value.step])}
         if isinstance(value, tuple):
             return {"tuple": self.encode(list(value))}
         if isinstance(value, Mapping):
@@ -63,8 +67,9 @@ class Encoder:
         if isinstance(value, Sequence | Set | ValuesView):
             return list(map(self.encode, value))
         raise ValueError(
-            f"Cannot save a {type(value).__name__}: a model file holds only graphkernel's own "
-            "estimators, kernels and transformers, so that loading it runs no code."
+            f"Cannot save {_in_words(value)}: a model file holds only graphkernel's own estimators, kernels "
+            "and transformers, so that loading it runs no code. Use one of those in its place, or keep this "
+            "model with joblib.dump, which needs a function to be importable by name (so no lambda)."
         )
 
     def _encode_array(self, array: np.ndarray) -> Any:
@@ -98,6 +103,8 @@ class Decoder:
                 return bytes.fromhex(digits)
             case {"tuple": list(items)}:
                 return tuple(items)
+            case {"slice": [int() | None as start, int() | None as stop, int() | None as step]}:
+                return slice(start, stop, step)
             case {"dict": list(pairs)}:
                 return dict(pairs)
             case {"objects": list(items)}:
@@ -105,6 +112,11 @@ class Decoder:
             case {"csr": [entries, columns, starts, (int(), int()) as shape]}:
                 return _sparse_matrix(entries, columns, starts, shape)
         raise ValueError(f"it has a malformed entry with the keys {list(value)!r:.80}")
+
+
+def _in_words(value: Any) -> str:
+    function = value.function if isinstance(value, Pairwise) else value
+    return f"the function {function_name(function)}" if is_function(function) else f"a {type(value).__name__}"
 
 
 def _fields_of(value: Any, schema: Schema) -> dict[str, Any]:

@@ -13,10 +13,11 @@ from graphkernel._data.runs import Runs
 from graphkernel._data.sequences import Sequences, Steps
 from graphkernel.features.signal.statistics import FAMILIES, Statistic
 from graphkernel.kernels import RBF, Kernel, Manifold
-from graphkernel.kernels._base import Resources
-from graphkernel.kernels._columns import OnColumns
+from graphkernel.kernels._base import Resources, as_kernel
+from graphkernel.kernels._columns import OnBlock
+from graphkernel.kernels._with_graph import WithGraph, size_of
 from graphkernel.selection.mixes import Mix, Part
-from graphkernel.selection.shortlist import Menu, kernel_named
+from graphkernel.selection.shortlist import Menu
 
 _TREES, _MOST_STEPS, _MOST_FEATURES = 60, 1500, 400
 _ANCHORS, _STEPS_FOR_AN_ANCHOR, _USUAL_GRAPH_SHARE = 1000, 3, 0.4
@@ -97,12 +98,16 @@ class Metric:
         """A sum of one RBF for each family goes on working when one family's values drift."""
         n_learnt, resources = self.blocks["rows"].start, replace(resources, is_coarse=True)
         anchors = int(np.clip(len(pool) // _STEPS_FOR_AN_ANCHOR, 1, _ANCHORS))
-        graph = OnColumns(Manifold(9, 100, shift=0.03, window=0, n_anchors=anchors), 0, n_learnt)
+        graph = OnBlock(Manifold(9, 100, shift=0.03, window=0, n_anchors=anchors), 0, n_learnt)
+        if kernel != "auto" and isinstance(mixed := as_kernel(kernel), WithGraph):
+            bases, part = self.menu(mixed.kernel, pool, resources).views, Part.fit(graph, pool, resources)
+            sized = Mix.of(part).times(size_of(bases[0].terms, pool, resources))
+            return Menu([base.blended(sized, mixed._share()) for base in bases])
         if kernel not in ("auto", "rbf"):
-            given = graph if kernel == "manifold" else OnColumns(kernel_named(kernel), 0, n_learnt)
+            given = graph if kernel == "manifold" else OnBlock(as_kernel(kernel), 0, n_learnt)
             return Menu([Mix(((1.0, Part.fit(given, pool, resources)),), "signal")])
         parts = {
-            name: Part.fit(OnColumns(RBF(), block.start, block.stop), pool, resources)
+            name: Part.fit(OnBlock(RBF(), block.start, block.stop), pool, resources)
             for name, block in self.blocks.items()
         }
         views = []
