@@ -3,9 +3,12 @@
 import numpy as np
 from scipy import sparse
 
+from graphkernel._data.label_runs import LabelRuns
+from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import Matrix
 
 _SKETCH_SIZE = 256
+_SPARE = 4  # A row that occurs once in its sequence may recur in another.
 _BLOCK_ENTRIES = 1 << 20
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -13,6 +16,16 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def sketch(values: Matrix) -> np.ndarray:
     """The lowest fingerprints of the rows, which are a fair sample of any other set that has those rows."""
     return _fingerprints(values)[:_SKETCH_SIZE]
+
+
+def sketch_of_labelled(sequences: SequenceStream, labels: LabelRuns) -> np.ndarray:
+    """The same for the labelled steps of a stream."""
+    starts, stops, _ = labels.stretches()
+    owners = np.searchsorted(labels.offsets, starts, side="right") - 1
+    spans = np.column_stack([starts, stops]) - labels.offsets[owners, None]
+    wanted = np.split(spans, np.searchsorted(owners, np.arange(1, len(sequences))))
+    lowest = sequences.map(_lowest_hashes, wanted, "Noting the labelled steps")
+    return _occurring_once(np.concatenate(list(lowest)))[:_SKETCH_SIZE]
 
 
 def share_in_sketch(values: Matrix, sketched: np.ndarray) -> float:
@@ -25,6 +38,23 @@ def share_in_sketch(values: Matrix, sketched: np.ndarray) -> float:
 
 def _fingerprints(values: Matrix) -> np.ndarray:
     """Sorted hashes of the rows that occur once. One that recurs, as silence does, would recur anywhere."""
+    return _occurring_once(_hashes(values))
+
+
+def _lowest_hashes(sequence: Matrix, index: int, spans: np.ndarray) -> np.ndarray:
+    """Of the rows in these spans. A hash that recurs is given twice."""
+    rows = np.concatenate([np.arange(start, stop) for start, stop in spans.tolist()])
+    hashes, counts = np.unique(_hashes(sequence[rows]), return_counts=True)
+    is_low = np.cumsum(counts == 1) <= _SPARE * _SKETCH_SIZE
+    return np.repeat(hashes[is_low], np.minimum(counts[is_low], 2))
+
+
+def _occurring_once(hashes: np.ndarray) -> np.ndarray:
+    distinct, counts = np.unique(hashes, return_counts=True)
+    return distinct[counts == 1]
+
+
+def _hashes(values: Matrix) -> np.ndarray:
     if sparse.issparse(values):
         totals = np.append(np.uint64(0), np.cumsum(_bits(values.data) * _factors(values.indices)))
         hashes = np.diff(totals[values.indptr])
@@ -32,8 +62,7 @@ def _fingerprints(values: Matrix) -> np.ndarray:
         factors, size = _factors(np.arange(values.shape[1])), 1 + _BLOCK_ENTRIES // values.shape[1]
         pieces = [_bits(values[start : start + size]) @ factors for start in range(0, len(values) + 1, size)]
         hashes = np.concatenate(pieces)
-    distinct, counts = np.unique(_mixed(hashes).view(np.int64), return_counts=True)
-    return distinct[counts == 1]
+    return _mixed(hashes).view(np.int64)
 
 
 def _bits(values: np.ndarray) -> np.ndarray:

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from graphkernel._data.fingerprints import sketch
+from graphkernel._data.fingerprints import sketch_of_labelled
 from graphkernel._data.groups import encode_groups
+from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import Field, stored
-from graphkernel._data.sequences import Sequences, Steps
+from graphkernel._data.sequence_stream import SequenceStream
+from graphkernel._data.sequences import Steps, split
 from graphkernel.estimators._base import STORED_SETTINGS, fitted_model, input_fields, learned
-from graphkernel.estimators._chains import ChainLabeler
+from graphkernel.estimators._chains import ChainLabeler, _check_label_count
 from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.estimators._signal_pool import SignalPool
 from graphkernel.features.signal.timescales import Timescales
@@ -116,19 +118,26 @@ class SignalLabeler(ChainLabeler):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _predict_with_confidence(self, X: Any, known: Any = None) -> tuple[np.ndarray, np.ndarray]:
+        """What `predict` gives, and the probability of each label in it, from one pass over the signal."""
+        model, sequences, *how = self._question(X, known)
+        codes, confidence = model.best_with_confidence(sequences, *how, self._has_likelihoods())
+        return split(model.classes[codes], sequences.offsets), split(confidence, sequences.offsets)
+
     def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> SignalModel:
-        scales, sequences = self._given_scales(), Sequences.of(X)
-        labels = self._read_labels(y, sequences)
-        groups = encode_groups(groups, len(sequences.matrices))
-        timescales = Timescales.of(labels.codes, labels.offsets)
-        wishes = self._wishes(labels, scales)
+        scales, sequences = self._given_scales(), SequenceStream.of(X)
+        labels = LabelRuns.of(y, sequences.offsets)
+        _check_label_count(len(labels.classes), self.order)
+        groups = encode_groups(groups, len(sequences))
+        timescales, given = Timescales.of(labels), labels.thinned()
+        wishes = self._wishes(given, scales)
 
         fitting.announce(f"Describing the signal in windows of up to {timescales.widths[-1]:,} samples")
         features = SignalFeatures(timescales.widths)
-        features._fit_channels(sequences, labels.codes)
+        features._fit_channels(sequences, labels)
         statistics = features._statistics()
         pool = SignalPool.of(labels, timescales.stride, len(statistics), fitting.seed)
-        values = features._fit_statistics(sequences, pool.samples, fitting.threads)
+        values = features._fit_statistics(sequences, pool.samples, self.n_jobs)
         known = pool.codes != UNKNOWN
         metric = Metric.learn(
             values[known], pool.codes[known], statistics, timescales.stride, fitting.seed, fitting.threads
@@ -142,11 +151,11 @@ class SignalLabeler(ChainLabeler):
             wishes, usual_persistence=_USUAL_PERSISTENCE * is_scattered, usual_balance=_USUAL_BALANCE
         )
         fields, transitions = fitting.learn(problem, wishes, metric.menu)
-        summary, labelled = fields["summary"], np.flatnonzero(labels.known)
-        summary.trained_on = sketch(sequences.rows(labelled))
-        summary.n_labelled, summary.n_unlabelled = len(labelled), len(labels.codes) - len(labelled)
+        summary = fields["summary"]
+        summary.trained_on = sketch_of_labelled(sequences, labels)
+        summary.n_labelled, summary.n_unlabelled = labels.n_known, int(labels.offsets[-1]) - labels.n_known
         return SignalModel(
-            **input_fields(labels, features.n_features_in_, sequences.feature_names),
+            **input_fields(given, *sequences.layout),
             **fields,
             transitions=transitions,
             features=features,

@@ -14,6 +14,7 @@ from graphkernel.features.signal.statistics import Recording
 from graphkernel.features.signal.strides import centres, labelled_centres
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.inference.chain.automaton import transition_table
+from graphkernel.inference.chain.beliefs import chain_beliefs
 from graphkernel.inference.chain.boundaries import Sharpening, steps_of_samples
 from graphkernel.inference.chain.viterbi import viterbi
 from graphkernel.model.base import STORED_FIELDS
@@ -59,6 +60,21 @@ class SignalModel(ChainModel):
         if pins is not None:
             probabilities[pins != UNKNOWN] = np.eye(len(self.classes))[pins[pins != UNKNOWN]]
         return probabilities
+
+    def best_with_confidence(
+        self, sequences: Sequences, pins: np.ndarray | None, threads: int, summed: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`best`, and the probability of each of its labels. Those of the other labels are never spread."""
+
+        def decoder(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+            codes = viterbi(scores, table, offsets)[0]
+            probabilities = self.calibration(chain_beliefs(scores, table, offsets, summed))
+            return np.column_stack([codes, probabilities[np.arange(len(codes)), codes]])
+
+        codes, confidence = self._decode(decoder, sequences, pins, threads).T
+        if pins is not None:
+            codes, confidence = np.where(pins == UNKNOWN, [codes, confidence], [pins, np.ones(len(pins))])
+        return codes.astype(np.int32), confidence
 
     def importance_by(self, aspect: str) -> dict[Any, float]:
         """The share of each "channel", "width" or "family" in the metric, highest first."""

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._data.examples import Examples
-from graphkernel._data.labels import UNKNOWN
-from graphkernel._data.runs import Runs
+from graphkernel._data.label_runs import LabelRuns
 
 _LEAST_WIDTHS, _MOST_WIDTHS = 3, 8
 _STEPS_IN_A_RUN, _FEWEST_STEPS_IN_A_RUN = 6, 2  # For a run of the lower quartile.
@@ -20,14 +18,13 @@ class Timescales(NamedTuple):
     stride: int
 
     @classmethod
-    def of(cls, codes: np.ndarray, offsets: np.ndarray) -> "Timescales":
-        examples, assumed = Examples.of_chains(codes, offsets), _assumed_run(codes, offsets)
-        sizes = np.diff(examples.offsets)
-        if examples.are_scattered() or sizes.max(initial=0) < _SHORTEST_STRETCH:
+    def of(cls, labels: LabelRuns) -> "Timescales":
+        stretches, runs, assumed = labels.stretches(), labels.runs, _assumed_run(labels)
+        sizes = stretches.lengths
+        if labels.are_scattered() or sizes.max(initial=0) < _SHORTEST_STRETCH:
             return cls(_widths(assumed), max(1, round(assumed / 4 / _STEPS_IN_A_RUN)))
-        runs = Runs.of(examples.truth, examples.offsets)
-        lengths = runs.lengths[np.repeat(sizes, sizes)[runs.starts] >= _SHORTEST_STRETCH]
-        short, mean, n_labelled = float(np.quantile(lengths, 0.25)), float(lengths.mean()), len(examples.rows)
+        lengths = runs.lengths[sizes[np.searchsorted(stretches.stops, runs.stops)] >= _SHORTEST_STRETCH]
+        short, mean, n_labelled = float(np.quantile(lengths, 0.25)), float(lengths.mean()), labels.n_known
         if len(runs.codes) == len(sizes):  # No stretch holds a change, so bouts may be far longer.
             mean = max(mean, assumed)
         stride = min(round(short / _STEPS_IN_A_RUN), n_labelled // _FEWEST_LABELLED)
@@ -35,11 +32,11 @@ class Timescales(NamedTuple):
         return cls(_widths(mean), max(1, stride, affordable))
 
 
-def _assumed_run(codes: np.ndarray, offsets: np.ndarray) -> float:
+def _assumed_run(labels: LabelRuns) -> float:
     """A share of a recording, but no longer than the usual distance between two different labels."""
-    lengths, rows = np.diff(offsets), np.flatnonzero(codes != UNKNOWN)
-    differs = (np.diff(codes[rows]) != 0) & (np.diff(np.searchsorted(offsets, rows, side="right")) == 0)
-    gaps = np.diff(rows)[differs & (np.diff(rows) > 1)]
+    lengths, runs = np.diff(labels.offsets), labels.runs
+    distances = runs.starts[1:] - runs.stops[:-1] + 1
+    gaps = distances[(np.diff(runs.codes) != 0) & (np.diff(labels.owners) == 0) & (distances > 1)]
     share = float(np.median(lengths[lengths > 0])) / _RUNS_IN_A_RECORDING
     return min(share, _LONGEST_ASSUMED_RUN, float(np.median(gaps)) if len(gaps) else np.inf)
 

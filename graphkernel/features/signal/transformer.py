@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from graphkernel._data.labels import Labels
+from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.schema import POSITIVE, Field, Floats, ListOf, Whole, require, stored
+from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import LARGEST_VALUE, Matrix, Sequences
 from graphkernel._data.settings import check_number
-from graphkernel._runtime.threads import thread_map
 from graphkernel.features._base import SequenceTransformer
 from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording, Statistic, describe, statistics
 from graphkernel.features.signal.timescales import Timescales
@@ -67,10 +67,10 @@ class SignalFeatures(SequenceTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure the recordings `X`, (samples, channels) arrays. `y` only shows how long labels last."""
-        sequences = Sequences.of(X)
-        self._fit_channels(sequences, Labels.parse(y, sequences.offsets).codes)
+        sequences = SequenceStream.of(X)
+        self._fit_channels(sequences, LabelRuns.of(y, sequences.offsets))
         stride = 1 + int(sequences.offsets[-1]) // _MEASURED_STEPS
-        self._fit_statistics(sequences, [np.arange(0, x.shape[0], stride) for x in sequences.matrices], 1)
+        self._fit_statistics(sequences, [np.arange(0, n, stride) for n in np.diff(sequences.offsets)], 1)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -97,37 +97,35 @@ class SignalFeatures(SequenceTransformer):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_spreads")
 
-    def _fit_channels(self, sequences: Sequences, codes: np.ndarray) -> None:
+    def _fit_channels(self, sequences: SequenceStream, labels: LabelRuns) -> None:
         """The first half of a fit: the widths, and a scale for each channel that wild values do not upset."""
         n_samples = int(sequences.offsets[-1])
         if n_samples == 0:
             raise ValueError("X has no samples to measure.")
-        if (n_channels := sequences.matrices[0].shape[1]) > MAX_CHANNELS:
+        n_channels, names = sequences.layout
+        if n_channels > MAX_CHANNELS:
             raise ValueError(
                 f"Signal features are limited to {MAX_CHANNELS} channels, and X has {n_channels:,}. If these "
                 "are features already, use SequenceLabeler, or --features rows."
             )
-        widths = self._given_widths() or Timescales.of(codes, sequences.offsets).widths
+        widths = self._given_widths() or Timescales.of(labels).widths
         rows = np.random.default_rng(0).choice(n_samples, min(n_samples, _MEASURED_SAMPLES), replace=False)
-        sample = sequences.rows(np.sort(rows)).astype(np.float64)
+        sample = sequences.rows(np.sort(rows), "Measuring the channels").astype(np.float64)
         self._channels = np.column_stack([_center_and_scale(channel) for channel in sample.T])
         self._channel_bend, self._feature_bend = _CHANNEL_BEND, _FEATURE_BEND
         self.widths_, self.n_features_in_ = widths, n_channels
         self.__dict__.pop("feature_names_in_", None)
-        if sequences.feature_names:
-            self.feature_names_in_ = np.array(sequences.feature_names, object)
+        if names:
+            self.feature_names_in_ = np.array(names, object)
 
-    def _fit_statistics(self, sequences: Sequences, samples: list[np.ndarray], threads: int) -> np.ndarray:
+    def _fit_statistics(
+        self, sequences: SequenceStream, samples: list[np.ndarray], n_jobs: int | None
+    ) -> np.ndarray:
         """The second half, on these samples of each recording. Returns their features."""
-        offsets = np.cumsum([0, *map(len, samples)])
-        values = np.empty((offsets[-1], len(self._statistics())), np.float32)
-
-        def fill(index: int) -> None:
-            recording = self._recording(sequences.matrices[index], index)
-            blocks = list(describe(recording, self.widths_, samples[index]))
-            np.concatenate(blocks, out=values[offsets[index] : offsets[index + 1]])
-
-        thread_map(fill, np.flatnonzero(np.diff(offsets)).tolist(), threads)
+        values, filled = np.empty((sum(map(len, samples)), len(self._statistics())), np.float32), 0
+        for block in sequences.map(self._described, samples, "Describing the signal", n_jobs):
+            values[filled : filled + len(block)] = block
+            filled += len(block)
         sample = np.ma.masked_invalid(values[:: 1 + len(values) // _MEASURED_STEPS])
         is_size = np.array([each.family == "activity" for each in self._statistics()])
         floors = np.where(is_size, _FLOOR * np.ma.median(sample, axis=0).filled(0) + 1e-4, 0)
@@ -138,6 +136,9 @@ class SignalFeatures(SequenceTransformer):
         for start in range(0, len(values), 2048):
             values[start : start + 2048] = self._standardized(values[start : start + 2048])
         return values
+
+    def _described(self, x: Matrix, index: int, samples: np.ndarray) -> np.ndarray:
+        return np.concatenate(list(describe(self._recording(x, index), self.widths_, samples)))
 
     def _recording(self, x: Matrix, index: int) -> Recording:
         x, values = x.toarray() if sparse.issparse(x) else x, np.empty(x.shape[::-1], np.float32)

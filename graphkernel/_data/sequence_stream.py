@@ -1,0 +1,107 @@
+"""Sequences that are loaded file by file. Only their lengths are held."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphkernel._data.sequences import Matrix, Sequences, _join, offsets_of
+from graphkernel._runtime.stream import Part, Stream, naming
+from graphkernel._runtime.threads import thread_count, thread_map
+
+Work = Callable[[Matrix, int, Any], Any]  # On a sequence, its index, and what is wanted of it.
+
+
+class Layout(NamedTuple):
+    n_features: int
+    feature_names: list[str] | None
+
+
+@dataclass(frozen=True)
+class SequenceStream:
+    """The value of part i is a list of the sequences from `firsts[i]` up to `firsts[i + 1]`."""
+
+    stream: Stream
+    firsts: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any) -> "SequenceStream":
+        """`X` is a user's sequences, which become one part, or is in this form already."""
+        if isinstance(X, SequenceStream):
+            return X
+        sequences = Sequences.of(X)
+        return cls(Stream([Part(sequences, 0)]), offsets_of([len(sequences.matrices)]), sequences.offsets)
+
+    @classmethod
+    def with_lengths(cls, stream: Stream, lengths: Sequence[Any]) -> "SequenceStream":
+        """`lengths` has, for each part, those of its sequences."""
+        flat = [length for own in lengths for length in own]
+        return cls(stream, offsets_of(list(map(len, lengths))), offsets_of(flat))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def layout(self) -> Layout:
+        """That of the first part with any steps, which the others must have too."""
+        first = np.argmax(np.diff(self.offsets[self.firsts]) > 0)
+        (layout,) = self.stream.taking([int(first)]).map(_layout_of, stage="Reading")
+        return layout
+
+    def transformed(self, transform: Callable[[Any], Any]) -> "SequenceStream":
+        """The same sequences after a transformation that keeps their lengths."""
+        return replace(self, stream=self.stream.then(transform))
+
+    def map(self, work: Work, wanted: Sequence[Any], stage: str, n_jobs: int | None = 1) -> Iterator[Any]:
+        """`work` on each sequence of which anything is `wanted`. The other files are not read."""
+        lengths = np.diff(self.offsets)
+        requests = {
+            place: _Request(start, lengths[start:stop], wanted[start:stop], self.stream.parts[place].file)
+            for place, (start, stop) in enumerate(pairwise(self.firsts.tolist()))
+            if any(map(len, wanted[start:stop]))
+        }
+        on_part = partial(_work_on_part, work, self.layout, n_jobs)
+        parts = self.stream.taking(requests)
+        for results in parts.map(on_part, requests.values(), stage=stage, threads=thread_count(n_jobs)):
+            yield from results
+
+    def by_sequence(self, steps: np.ndarray) -> list[np.ndarray]:
+        """These flat steps, which are in order, as the steps of each sequence."""
+        pieces = np.split(steps, np.searchsorted(steps, self.offsets[1:-1]))
+        return [own - start for own, start in zip(pieces, self.offsets, strict=False)]
+
+    def rows(self, steps: np.ndarray, stage: str) -> Matrix:
+        """These flat steps, which are in order, whatever their values."""
+        return _join(list(self.map(_rows_of, self.by_sequence(steps), stage)))
+
+
+class _Request(NamedTuple):
+    first: int
+    lengths: np.ndarray
+    wanted: Sequence[Any]
+    file: Any
+
+
+def _layout_of(part: Any) -> Layout:
+    sequences = part if isinstance(part, Sequences) else Sequences.of(part)
+    return Layout(sequences.matrices[0].shape[1], sequences.feature_names)
+
+
+def _work_on_part(work: Work, layout: Layout, n_jobs: int | None, part: Any, request: _Request) -> list[Any]:
+    with naming(request.file):
+        sequences = part if isinstance(part, Sequences) else Sequences.of(part, *layout)
+        if not np.array_equal(np.diff(sequences.offsets), request.lengths):
+            raise ValueError("The number of steps changed between two readings. Is it still being written?")
+        return thread_map(
+            lambda place: work(sequences.matrices[place], request.first + place, request.wanted[place]),
+            [place for place, own in enumerate(request.wanted) if len(own)],
+            thread_count(n_jobs),
+        )
+
+
+def _rows_of(sequence: Matrix, index: int, steps: np.ndarray) -> Matrix:
+    return sequence[steps]

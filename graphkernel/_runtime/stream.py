@@ -1,0 +1,109 @@
+"""Data that is too large to hold: a list of parts, each of which is loaded only while it is worked on."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from graphkernel._runtime.progress import with_time_left
+from graphkernel._runtime.threads import limit_blas
+
+SMALL_BYTES = 64 << 20  # Files of this size in all may be in memory together.
+
+
+class Part(NamedTuple):
+    item: Any  # What it is loaded from.
+    size: int  # In bytes. Time and memory are taken to follow it.
+    file: Path | None = None
+
+    @classmethod
+    def of_file(cls, file: Path) -> Self:
+        return cls(file, file.stat().st_size, file)
+
+
+@dataclass
+class Runner:
+    """Where the work on parts is done. This one does it here, and a `Cluster` on its workers."""
+
+    verbose: bool = False
+
+    def can_hold(self, parts: Sequence[Part]) -> bool:
+        """Whether to keep these parts once they are loaded. A pipe cannot be read again."""
+        is_small = len(parts) == 1 or sum(part.size for part in parts) <= SMALL_BYTES
+        return is_small or any(part.file and not part.file.is_file() for part in parts)
+
+    def run(self, stream: "Stream", work: Callable[..., Any], arguments: list[Any], threads: int) -> Any:
+        """Yield `work` on each part and its arguments, in order. Parts are loaded one after another."""
+        tasks = zip(stream.parts, arguments, strict=True)
+        if threads == 1 or len(arguments) == 1:
+            yield from (work(stream.load(part.item), *own) for part, own in tasks)
+            return
+        running: deque[tuple[Future[Any], int]] = deque()
+        with limit_blas(1), ThreadPoolExecutor(threads) as pool:
+            for part, own in tasks:
+                while running and (
+                    len(running) == threads or part.size + sum(size for _, size in running) > SMALL_BYTES
+                ):
+                    yield running.popleft()[0].result()
+                running.append((pool.submit(work, stream.load(part.item), *own), part.size))
+            while running:
+                yield running.popleft()[0].result()
+
+
+def _itself(item: Any) -> Any:
+    return item
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The value of a part is `load(part.item)`.
+
+    In `then` and `map`, each of the `columns` has a further argument for each part. A worker gets the
+    functions once, with all that they hold, and only its own parts' items and arguments.
+    """
+
+    parts: Sequence[Part]
+    load: Callable[[Any], Any] = _itself
+    runner: Runner = field(default_factory=Runner)
+
+    def then(self, step: Callable[..., Any], *columns: Iterable[Any]) -> "Stream":
+        """The stream of `step` on each value. Nothing is computed yet."""
+        parts = [
+            part._replace(item=(part.item, own)) for part, *own in zip(self.parts, *columns, strict=True)
+        ]
+        return replace(self, parts=parts, load=partial(_one_after_another, self.load, step))
+
+    def taking(self, places: Iterable[int]) -> "Stream":
+        return replace(self, parts=[self.parts[place] for place in places])
+
+    def map(
+        self, work: Callable[..., Any], *columns: Iterable[Any], stage: str, threads: int = 1
+    ) -> Iterator[Any]:
+        """One pass over the data: `work` on each value, in order. `stage` tells the user what it is for."""
+        if not self.parts:
+            return iter(())
+        arguments = [own for _, *own in zip(self.parts, *columns, strict=True)]
+        results = self.runner.run(self, work, arguments, threads)
+        if not self.runner.verbose or len(self.parts) == 1:
+            return results
+        return with_time_left(results, [part.size for part in self.parts], stage)
+
+
+@contextmanager
+def naming(file: Path | None) -> Iterator[None]:
+    """An error in this block names the file that it is about."""
+    try:
+        yield
+    except ValueError as error:
+        if file is None or str(file) in str(error):
+            raise
+        raise ValueError(f"{file}: {error}") from error
+
+
+def _one_after_another(load: Callable[[Any], Any], step: Callable[..., Any], item: Any) -> Any:
+    earlier, arguments = item
+    return step(load(earlier), *arguments)
