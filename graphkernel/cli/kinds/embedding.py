@@ -16,9 +16,11 @@ embedding_option = click.option(
 
 def embedding_settings(embedding: str) -> dict[str, Any]:
     """The arguments that `train` gives to `SpeechEmbedding` or `TextEmbedding`."""
+    options = click.get_current_context().params
     is_folder = bool(embedding) and Path(embedding).is_dir()
     return {
         "model": str(Path(embedding).resolve()) if is_folder else embedding,  # To be found from anywhere.
-        "memory": click.get_current_context().params.get("memory"),
+        "memory": options.get("memory"),
+        "n_jobs": options.get("n_jobs"),
         "verbose": not is_quiet(),
     }

@@ -1,6 +1,7 @@
 """Finding an encoder's files, in a folder or on the Hugging Face hub, and telling which version they are."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 _LIBRARIES = ("torch", "transformers", "huggingface_hub", "safetensors")
 _SETTINGS = ["*.json", "vocab.txt", "merges.txt", "*.model"]  # Of the network and what prepares its input.
 _WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors"]
+_REFUSALS = (401, 403, 404)
 _DIGEST = "sha256:"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 _REVISION = re.compile(rf"[0-9a-f]{{40}}|{_DIGEST}[0-9a-f]{{64}}")
@@ -27,22 +29,23 @@ class Checkpoint:
     name: str
     revision: str
     folder: Path
+    verbose: bool
 
     @classmethod
-    def find(cls, name: str, revision: str | None = None) -> "Checkpoint":
+    def find(cls, name: str, revision: str | None, verbose: bool) -> "Checkpoint":
         """Without a `revision`, the newest. The weights stay on the hub until they are asked for."""
-        _require_libraries()
-        if is_digest(revision) if revision else Path(name).is_dir():
-            return cls(name, _checked_digest(Path(name), revision), Path(name))
+        require_libraries()
+        if _is_digest(revision) if revision else Path(name).is_dir():
+            return cls(name, _checked_digest(Path(name), revision), Path(name), verbose)
         if not _HUB_NAME.fullmatch(name) or Path(name).is_file():
             raise ValueError(f"{name} is neither a folder nor a name on the Hugging Face hub.")
         folder = _download(name, revision, _SETTINGS)
-        return cls(name, folder.name, folder)
+        return cls(name, folder.name, folder, verbose)
 
     def weight_files(self) -> list[Path]:
         """Only safetensors, since PyTorch's other formats are pickles, which can hold code."""
-        if not is_digest(self.revision) and not (self.folder / _WEIGHTS[0]).is_file():
-            _download(self.name, self.revision, _WEIGHTS)
+        if not _is_digest(self.revision) and not (self.folder / _WEIGHTS[0]).is_file():
+            _download(self.name, self.revision, _WEIGHTS, self.verbose)
         if files := _matching(self.folder, _WEIGHTS):
             return files
         raise ValueError(
@@ -54,11 +57,11 @@ def is_revision(text: str) -> bool:
     return bool(_REVISION.fullmatch(text))
 
 
-def is_digest(revision: str | None) -> bool:
-    return revision is not None and revision.startswith(_DIGEST)
+def _is_digest(revision: str) -> bool:
+    return revision.startswith(_DIGEST)
 
 
-def _require_libraries() -> None:
+def require_libraries() -> None:
     if not all(map(find_spec, _LIBRARIES)):
         raise MissingExtraError(
             "Pretrained encoders need PyTorch and transformers. "
@@ -73,7 +76,9 @@ def _matching(folder: Path, patterns: list[str]) -> list[Path]:
 
 def _checked_digest(folder: Path, expected: str | None) -> str:
     if not folder.is_dir():
-        raise ValueError(f"The model needs the encoder in the folder {folder}, which is not there.")
+        raise ValueError(
+            f"The model needs the encoder in the folder {folder}, which is not there. Put it back."
+        )
     if not (folder / "config.json").is_file():
         raise ValueError(f"{folder} has no config.json, so it is not a folder that save_pretrained wrote.")
     digest = hashlib.sha256()
@@ -88,20 +93,46 @@ def _checked_digest(folder: Path, expected: str | None) -> str:
     return found
 
 
-def _download(name: str, revision: str | None, patterns: list[str]) -> Path:
+def _download(name: str, revision: str | None, patterns: list[str], shows_bars: bool = False) -> Path:
+    """The hub's client keeps the files, and falls back on them when there is no network."""
     from huggingface_hub import snapshot_download
-
-    with _explaining_the_hub(name):
-        return Path(
-            snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
-        )
-
-
-@contextmanager
-def _explaining_the_hub(name: str) -> Iterator[None]:
     from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
     try:
-        yield
+        with _hub_bars(shows_bars):
+            return Path(
+                snapshot_download(name, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
+            )
     except (HfHubHTTPError, LocalEntryNotFoundError) as error:
-        raise ValueError(f"{name}: {error}") from error
+        answer = error if isinstance(error, HfHubHTTPError) else error.__cause__
+        if not (isinstance(answer, HfHubHTTPError) and answer.response.status_code in _REFUSALS):
+            raise ValueError(
+                f"The Hugging Face hub cannot be reached, and {name} has not been downloaded before. "
+                "Connect to the network and try again."
+            ) from error
+        sought = (
+            f"revision {revision} of {name}" if revision else f"model {name}, and there is no such folder"
+        )
+        raise ValueError(
+            f"The Hugging Face hub offers no {sought}. "
+            "Check the name, or if the model is private or gated, run: hf auth login"
+        ) from error
+
+
+@contextmanager
+def _hub_bars(are_shown: bool) -> Iterator[None]:
+    from huggingface_hub.utils import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+
+    # The client warns if an environment variable overrules us.
+    hides = (
+        not are_shown
+        and not are_progress_bars_disabled()
+        and "HF_HUB_DISABLE_PROGRESS_BARS" not in os.environ
+    )
+    if hides:
+        disable_progress_bars()
+    try:
+        yield
+    finally:
+        if hides:
+            enable_progress_bars()

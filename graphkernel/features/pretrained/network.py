@@ -1,5 +1,6 @@
 """Building the lower layers of an encoder from transformers' own classes, so that no foreign code runs."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from graphkernel._runtime.threads import thread_count
 from graphkernel.features.pretrained.checkpoint import Checkpoint
 
 # Weights that a checkpoint may lack, since they have no part in the layers' outputs.
-_UNUSED = ("pooler.", "masked_spec_embed")
+_UNUSED = ("pooler.", "decoder.", "masked_spec_embed")
 
 
 def read_part(checkpoint: Checkpoint, reader: str) -> Any:
@@ -60,6 +62,24 @@ def blend(states: Sequence[Any], layers: Sequence[int]) -> np.ndarray:
 
 
 @contextmanager
+def torch_threads(n_jobs: int | None) -> Iterator[None]:
+    """A context in which PyTorch obeys `n_jobs`, or with None its own setting.
+
+    On macOS it gets one thread. There it and faiss each bring an OpenMP runtime, and more threads can crash:
+    https://github.com/pytorch/pytorch/issues/149201
+    """
+    import torch
+
+    before = torch.get_num_threads()
+    wanted = before if n_jobs is None else thread_count(n_jobs)
+    torch.set_num_threads(1 if sys.platform == "darwin" else wanted)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def _loading(checkpoint: Checkpoint) -> Iterator[None]:
     """Without transformers' list of the weights that were left out, and with one kind of error."""
     from transformers.utils import logging
@@ -74,6 +94,8 @@ def _loading(checkpoint: Checkpoint) -> Iterator[None]:
             raise
         except Exception as error:  # Each of the libraries below has errors of its own.
             cause = str(error).strip().partition("\n")[0]
+            if "trust_remote_code" in str(error):
+                cause = "It needs code of its own, which is never run."
             raise ValueError(f"{checkpoint.name} cannot be loaded as an encoder. {cause}") from error
         finally:
             logging.set_verbosity(verbosity)

@@ -15,8 +15,9 @@ class Window(NamedTuple):
         return slice(self.kept.start - self.seen.start, self.kept.stop - self.seen.start)
 
 
-def windows(length: int, longest: int, margin: int) -> Iterator[Window]:
-    """Windows of at most `longest` steps. Each step is kept once, with `margin` seen on either side."""
+def windows(length: int, longest: int, share: float) -> Iterator[Window]:
+    """Windows of at most `longest` steps. Each step is kept once, with a `share` of that on either side."""
+    margin = int(share * longest)
     if length == 0:
         return
     count = 1 if length <= longest else math.ceil(length / (longest - 2 * margin))

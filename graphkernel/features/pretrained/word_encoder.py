@@ -1,16 +1,17 @@
 """A text encoder as a function from sentences to one vector a word."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel._data.sequences import offsets_of
 from graphkernel.features.pretrained.checkpoint import Checkpoint
 from graphkernel.features.pretrained.network import blend, lower_layers, read_part
+from graphkernel.features.pretrained.recipe import Recipe
 from graphkernel.features.pretrained.windows import windows
 
-_LONGEST_WINDOW = 512  # In pieces. Attention costs the square of it.
-_PIECES_IN_A_BATCH = 1024
+_PIECES_IN_A_BATCH = 512
 
 
 class _Passage(NamedTuple):
@@ -23,19 +24,23 @@ class _Passage(NamedTuple):
 
 
 class WordEncoder:
-    def __init__(self, checkpoint: Checkpoint, config: Any, layers: Sequence[int]):
-        self._layers, self.width = layers, int(config.hidden_size)
+    description = "a text encoder such as BERT, DistilBERT or RoBERTa"
+
+    def __init__(self, checkpoint: Checkpoint, config: Any, recipe: Recipe):
+        self._recipe, self._width = recipe, int(config.hidden_size)
         self._tokenizer = tokenizer = read_part(checkpoint, "AutoTokenizer")
         if len(tokenizer) <= len(tokenizer.all_special_ids) or not tokenizer.is_fast:
             raise ValueError(f"{checkpoint.name} has no tokenizer.json. Save its tokenizer beside it.")
-        self._network = lower_layers(checkpoint, config, max(layers))
+        self._network = lower_layers(checkpoint, config, max(recipe.layers))
+        if len(tokenizer) > config.vocab_size:
+            raise ValueError(f"The tokenizer of {checkpoint.name} has more pieces than its network knows.")
         self._unknown = tokenizer.unk_token_id or 0
         sample = tokenizer("a")
         inside = [place for place, word in enumerate(sample.word_ids()) if word is not None]
         self._opening, self._closing = sample.input_ids[: inside[0]], sample.input_ids[inside[-1] + 1 :]
         # RoBERTa counts two positions that it cannot use.
-        positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
-        longest = min(_LONGEST_WINDOW, tokenizer.model_max_length, positions)
+        positions = getattr(config, "max_position_embeddings", recipe.window + 2) - 2
+        longest = min(recipe.window, tokenizer.model_max_length, positions)
         self._longest = longest - len(self._opening) - len(self._closing)
 
     @staticmethod
@@ -45,20 +50,23 @@ class WordEncoder:
         is_for_sound = hasattr(config, "conv_stride")
         return type(config) in MODEL_FOR_MASKED_LM_MAPPING and not (config.is_encoder_decoder or is_for_sound)
 
-    def encode(self, sentences: Sequence[Sequence[str]], advance: Any) -> list[np.ndarray]:
-        """The mean of each word's pieces. `advance` is told how many more words are done."""
-        vectors = [np.zeros((len(words), self.width), np.float32) for words in sentences]
+    def encode(self, sentences: Sequence[Sequence[str]], advance: Callable[[float], None]) -> np.ndarray:
+        """A row for each word: the mean of its pieces. `advance` is told how many more words are done."""
+        offsets = offsets_of(list(map(len, sentences)))
+        vectors = np.zeros((offsets[-1], self._width), np.float32)
         shares, passages = [], []
         for index, (pieces, words) in enumerate(self._split(sentences)):
             shares.append(1 / np.bincount(words).astype(np.float32))
             passages += [
                 _Passage(index, pieces[window.seen], window.kept_of_seen, words[window.kept])
-                for window in windows(len(pieces), self._longest, self._longest // 8)
+                for window in windows(len(pieces), self._longest, self._recipe.margin)
             ]
         for batch in _batches(passages):
             for passage, states in zip(batch, self._run(batch), strict=True):
                 share = shares[passage.sentence][passage.words]
-                np.add.at(vectors[passage.sentence], passage.words, share[:, None] * states[passage.kept])
+                np.add.at(
+                    vectors, offsets[passage.sentence] + passage.words, share[:, None] * states[passage.kept]
+                )
                 advance(float(share.sum()))
         return vectors
 
@@ -91,7 +99,7 @@ class WordEncoder:
                 attention_mask=pad_sequence(list(map(torch.ones_like, rows)), True),
                 output_hidden_states=True,
             ).hidden_states
-            return blend(states, self._layers)[:, len(self._opening) :]
+            return blend(states, self._recipe.layers)[:, len(self._opening) :]
 
 
 def _batches(passages: list[_Passage]) -> Iterator[list[_Passage]]:
