@@ -12,6 +12,8 @@ from graphkernel.cli.messages import printable
 from graphkernel.cli.options import json_option, model_option
 from graphkernel.cli.saved_model import SavedModel
 
+_HOW_TO_RUN = ("memory", "n_jobs", "verbose")
+
 
 @click.command(short_help="Describe a model.")
 @model_option
@@ -26,7 +28,7 @@ def info(model_path: Path, as_json: bool) -> None:
         "features": model.n_features,
         **model.estimator.describe(),
     }
-    transformers = [{"name": type(step).__name__, **step.get_params()} for step in model.transformers]
+    transformers = [{"name": type(step).__name__, **_settings(step)} for step in model.transformers]
     # Other transformers would make other channels of the columns.
     names = model.first_step.feature_columns if model.takes == "table" and len(transformers) == 1 else None
     sentences = [estimate_in_words(model.estimator), *model.estimator.explain(names, model.seconds_per_step)]
@@ -43,6 +45,14 @@ def info(model_path: Path, as_json: bool) -> None:
     for name, value in _plain(facts).items():
         if value is not None:
             click.echo(printable(f"{name:{width}}  {_as_text(value)}"))
+
+
+def _settings(transformer: Any) -> dict[str, Any]:
+    settings: dict[str, Any] = transformer.get_params()
+    if not hasattr(transformer, "revision_"):
+        return settings
+    encoder = {"model": transformer.model, "revision": transformer.revision_, "layer": transformer.layers_}
+    return encoder | {name: value for name, value in settings.items() if name not in {*encoder, *_HOW_TO_RUN}}
 
 
 def _plain(value: Any) -> Any:

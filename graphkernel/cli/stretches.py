@@ -39,7 +39,7 @@ def suggestions(kind: DataKind, dataset: "Dataset", model: SavedModel, count: in
     from graphkernel.model_selection import suggest
 
     if not isinstance(kind, TimedKind):
-        nodes = suggest(model.whole, dataset.data, dataset.target, count=count)
+        nodes = suggest(model.estimator, model.features(dataset.data), dataset.target, count=count)
         return [Suggestion(dataset.names[index], node, node) for index, node in nodes]
     timelines = kind.timelines(dataset)
     spans = choose_spans(dataset, model, timelines, count, usual_steps(dataset, model, timelines))
@@ -52,7 +52,7 @@ def choose_spans(
     """Stretches of so many steps, or with None whole sequences."""
     from graphkernel.model_selection import suggest
 
-    chosen = suggest(model.whole, dataset.data, dataset.target, count=count, steps=steps)
+    chosen = suggest(model.estimator, model.features(dataset.data), dataset.target, count=count, steps=steps)
     return [(index, 0, len(timelines[index].starts)) for index in chosen] if steps is None else chosen
 
 

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
+from graphkernel.cli.kinds.embedding import embedding_settings
 from graphkernel.cli.kinds.timed import TimedKind
 from graphkernel.cli.messages import counted, report
-from graphkernel.cli.options import Option
+from graphkernel.cli.options import Option, flags_given
 from graphkernel.cli.saved_model import SavedModel
 
 if TYPE_CHECKING:
     from graphkernel.features import MFCC
+    from graphkernel.features.pretrained.speech import SpeechEmbedding
     from graphkernel.io import Dataset
     from graphkernel.io.annotations.annotation import Annotation
     from graphkernel.io.timeline import Timeline
@@ -33,6 +35,7 @@ class Recordings(TimedKind):
     frame_length: float | None = None
     step_asked: float | str | None = None
     n_mfcc: int = 13
+    embedding: str | None = None
     frame_step: float = field(default=0.01, init=False)
     _annotation_of: dict[Path, "Annotation"] = field(default_factory=dict, init=False)
 
@@ -72,27 +75,16 @@ class Recordings(TimedKind):
         return find_recordings(paths)
 
     def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
-        from graphkernel.features import MFCC
         from graphkernel.io.recordings import read_annotations
 
         annotated = [file for file in files if file not in unlabelled]
         self._annotation_of = read_annotations(annotated, self.annotations, self.tier)
-        step = None if self.step_asked == "auto" else self.step_asked
-        asked = {"sample_rate": self.sample_rate, "frame_length": self.frame_length, "frame_step": step}
-        settings: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
-        mfcc = MFCC(**settings, n_mfcc=self.n_mfcc, background=self.background)
-        if finds_frames := self.step_asked == "auto" or self.background is not None:
-            self._suit(mfcc, files, settings)
-        self.frame_step = mfcc.fit(files).frame_step
-        dataset = self._label(files)
-        if finds_frames:
-            report(
-                f"Frames of {1000 * mfcc.frame_length:g} ms, one every {1000 * mfcc.frame_step:g} ms, "
-                f"at {mfcc.sample_rate / 1000:g} kHz"
-            )
-        if self.sample_rate is None:
-            self._warn_of_lost_sound(list(self._annotation_of), mfcc.sample_rate)
-        return dataset, [mfcc]
+        front_end = self._mfcc(files) if self.embedding is None else self._encoder(self.embedding, files)
+        self.frame_step = front_end.frame_step
+        return self._label(files), [front_end]
+
+    def standardizes(self, files: list[Path]) -> bool:
+        return self.embedding is None  # An embedding has scaled its axes, and not all alike.
 
     def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
         from graphkernel.features import MFCC
@@ -141,36 +133,80 @@ class Recordings(TimedKind):
     def _labelled_at(self, timeline: "Timeline") -> Any:
         return timeline.starts + timeline.period / 2
 
+    @property
+    def _finds_frames(self) -> bool:
+        return self.step_asked == "auto" or self.background is not None
+
+    def _mfcc(self, files: list[Path]) -> "MFCC":
+        from graphkernel.features import MFCC
+
+        step = None if self.step_asked == "auto" else self.step_asked
+        asked = {"sample_rate": self.sample_rate, "frame_length": self.frame_length, "frame_step": step}
+        settings: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}
+        mfcc = MFCC(**settings, n_mfcc=self.n_mfcc, background=self.background)
+        if self._finds_frames:
+            self._suit(mfcc, files, settings)
+        mfcc.fit(files)
+        if self._finds_frames:
+            report(
+                f"Frames of {1000 * mfcc.frame_length:g} ms, one every {1000 * mfcc.frame_step:g} ms, "
+                f"at {mfcc.sample_rate / 1000:g} kHz"
+            )
+        if self.sample_rate is None:
+            self._warn_of_lost_sound(mfcc.sample_rate, "give")
+        return mfcc
+
+    def _encoder(self, embedding: str, files: list[Path]) -> "SpeechEmbedding":
+        from graphkernel.features.framing import USUAL_RATE, USUAL_STEP
+        from graphkernel.features.pretrained.speech import SpeechEmbedding
+
+        if misplaced := flags_given(["sample_rate", "frame_length", "n_mfcc"]):
+            raise click.UsageError(f"{misplaced[0]} is a setting of the MFCCs, which --embedding replaces.")
+        encoder = SpeechEmbedding(**embedding_settings(embedding), background=self.background)
+        if isinstance(self.step_asked, float):
+            encoder.frame_step = self.step_asked
+        elif self._finds_frames:  # Shorter steps would only interpolate.
+            encoder.frame_step = max(self._suitable_step(files), USUAL_STEP)
+            report(f"A frame every {1000 * encoder.frame_step:g} ms")
+        encoder._check_settings()
+        self._warn_of_lost_sound(USUAL_RATE, "leave out --embedding and give")
+        return encoder
+
+    def _suitable_step(self, files: list[Path]) -> float:
+        from graphkernel.features.audio import duration_of
+        from graphkernel.features.framing import suitable_step
+        from graphkernel.io.recordings import labelled_lengths
+
+        lengths = labelled_lengths(
+            self._annotation_of.values(), self.background, self.annotations is not None
+        )
+        return suitable_step(*lengths, sum(map(duration_of, files)))
+
     def _suit(self, mfcc: "MFCC", files: list[Path], asked: Collection[str]) -> None:
         """Fit the settings that were not `asked` for to the annotated recordings."""
-        from graphkernel.features.audio import duration_of
-        from graphkernel.features.framing import suitable_length, suitable_rate, suitable_step
-        from graphkernel.io.recordings import labelled_lengths
+        from graphkernel.features.framing import suitable_length, suitable_rate
 
         if "sample_rate" not in asked:
             mfcc.sample_rate = suitable_rate(list(self._annotation_of))
         if "frame_step" not in asked:
-            lengths = labelled_lengths(
-                self._annotation_of.values(), self.background, self.annotations is not None
-            )
-            step = suitable_step(*lengths, sum(map(duration_of, files)))
+            step = self._suitable_step(files)
             mfcc.frame_step = min(step, self.frame_length or step)
         if "frame_length" not in asked:
             mfcc.frame_length = suitable_length(mfcc.frame_step, mfcc.sample_rate)
 
-    def _warn_of_lost_sound(self, recordings: list[Path], sample_rate: int) -> None:
+    def _warn_of_lost_sound(self, sample_rate: int, remedy: str) -> None:
         from graphkernel.features.audio import sample_rate_of, share_above
         from graphkernel.features.framing import HIGHEST_ORDINARY_RATE
 
         highest = sample_rate / 2
-        for recording in sorted(recordings, key=sample_rate_of, reverse=True)[:_RECORDINGS_EXAMINED]:
+        for recording in sorted(self._annotation_of, key=sample_rate_of, reverse=True)[:_RECORDINGS_EXAMINED]:
             if (rate := sample_rate_of(recording)) <= sample_rate:
                 return
             share = share_above(recording, highest)
             if rate > HIGHEST_ORDINARY_RATE or share > _LOSS_WORTH_A_WARNING:
                 warnings.warn(
                     f"Sound above {highest:,g} Hz is dropped: {share:.0%} of the energy in {recording}. "
-                    f"If the labels depend on it, give --sample-rate {rate}.",
+                    f"If the labels depend on it, {remedy} --sample-rate {rate}.",
                     stacklevel=2,
                 )
                 return
