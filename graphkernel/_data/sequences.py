@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from graphkernel._data.named_features import as_columns, has_named_features
 from graphkernel._data.schema import Indices, Table, require, stored
 
 Matrix: TypeAlias = Any  # A 2-D numpy array or a scipy CSR array.
@@ -56,9 +57,7 @@ class Sequences:
     @classmethod
     def of(cls, X: Any, n_features: int | None = None, names: Any = None) -> "Sequences":
         """The arguments are those of `check_sequences`."""
-        given = _listed(X)
-        names = column_names(given) if names is None else list(names)
-        matrices = check_sequences(given, n_features, names)
+        matrices, names = _read(X, n_features, names)
         return cls(matrices, offsets_of([matrix.shape[0] for matrix in matrices]), names)
 
     def rows(self, steps: np.ndarray) -> Matrix:
@@ -74,11 +73,23 @@ class Sequences:
 def check_sequences(X: Any, n_features: int | None = None, names: Any = None) -> list[Matrix]:
     """`X` as a list of numeric matrices of one width, copied only where necessary.
 
-    Data frames are read in the column order of `names`, or else of the first frame.
+    Data frames are read in the column order of `names`, or else of the first frame. Steps that are dicts or
+    lists of features get a column for each of `names`, or else for each feature that they have.
     """
+    return _read(X, n_features, names)[0]
+
+
+def _read(X: Any, n_features: int | None, names: Any) -> tuple[list[Matrix], list[str] | None]:
     sequences = _listed(X)
-    if names is None:
-        names = column_names(sequences)
+    if has_named_features(sequences, None if names is None else len(names)):
+        if names is None and n_features is not None:
+            raise ValueError("The steps of X are named features, but training had only arrays of numbers.")
+        return as_columns(sequences, names)
+    names = column_names(sequences) if names is None else list(names)
+    return _as_matrices(sequences, n_features, names), names
+
+
+def _as_matrices(sequences: list[Any], n_features: int | None, names: list[str] | None) -> list[Matrix]:
     for index, sequence in enumerate(sequences):
         if type(sequence) is not np.ndarray or sequence.ndim != 2 or sequence.dtype.kind not in "fiub":
             sequences[index] = _as_matrix(sequence, index, names)
@@ -184,6 +195,8 @@ def _refuse_unusable_value(values: Matrix, offsets: np.ndarray, first_index: int
 
 
 def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
+    if isinstance(sequence, Mapping):
+        raise ValueError(f"Sequence {index} is the features of one step. Pass [X] if X is one sequence.")
     if names is not None and (own := column_names([sequence])) is not None:
         if differing := set(own) ^ set(names):
             raise ValueError(f"Sequence {index} lacks or adds the columns {sorted(differing)}.")
@@ -191,6 +204,11 @@ def _as_matrix(sequence: Any, index: int, names: Any) -> Matrix:
     try:
         matrix = as_real_numbers(sequence)
     except ValueError as error:
+        if isinstance(sequence, list | tuple) and all(isinstance(step, str) for step in sequence):
+            raise ValueError(
+                f"Sequence {index} is a list of words. Put graphkernel.features.TokenFeatures before the "
+                "estimator, or give each word a dict or a list of features."
+            ) from None
         raise ValueError(f"Sequence {index} is not a rectangular table of numbers: {error}") from None
     if matrix.shape == (0,):
         return np.empty((0, 0), np.float32)

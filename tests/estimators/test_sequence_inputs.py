@@ -206,7 +206,7 @@ def spoiled(value):
         (flat(X).tolist(), flat(Y), "flat matrix"),
         ([X[0], X[1][:, :2]], Y[:2], "Sequence 1 has 2 features, but 4"),
         ([[[1, 2], [3]]], [[0, 1]], "Sequence 0 is not a rectangular"),
-        ([[["a"]]], [[0]], "Sequence 0 is not a rectangular table of numbers"),
+        ([[["a", 1]]], [[0]], "Sequence 0 is not a rectangular table of numbers"),
         ([X[0] * 1j], Y[:1], "real numbers"),
     ],
 )

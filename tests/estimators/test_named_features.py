@@ -1,0 +1,85 @@
+"""Steps as CRFsuite takes them."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import cross_val_score
+
+from graphkernel import SequenceLabeler, load, save
+from graphkernel._data.sequences import Sequences
+from graphkernel.metrics import scorer
+from graphkernel.model_selection import LabeledKFold, suggest
+
+STEPS = [
+    {"word": "Ada", "title": True, "digit": False, "length": 3, "weight": -0.5, b"raw": b"x", "empty": ""},
+    {"left": {"word": "of", "share": 0.25, "ends": ["f", "of"], "deeper": {"set": {"a", "b"}}}},
+    ["bias", "word=Ada"],
+    {},
+]
+
+
+def tagged(count):
+    rng = np.random.default_rng(0)
+    words = [
+        [rng.choice(["in", "at"]), f"Town{index}", rng.choice(["now", "then"])] for index in range(count)
+    ]
+    X = [[{"word": str(word), "title": word.istitle(), "bias": 1} for word in own] for own in words]
+    return X, [["O", "B-LOC", "O"] if index < 6 else None for index in range(count)]
+
+
+def test_features_are_named_and_weighted_as_by_crfsuite():
+    items = pytest.importorskip("pycrfsuite").ItemSequence(STEPS)
+    expected = [{name: value for name, value in step.items() if value} for step in items.items()]
+    for X in ([STEPS], [items]):
+        sequences = Sequences.of(X)
+        rows = sequences.stack().values
+        assert [
+            {sequences.feature_names[at]: row[at] for at in np.flatnonzero(row)} for row in rows
+        ] == expected
+
+
+def test_the_default_model_ignores_new_features_and_keeps_its_vocabulary(tmp_path):
+    save(SequenceLabeler().fit(*tagged(12)), tmp_path / "model")
+    model = load(tmp_path / "model")
+    plain = [["word:in", "bias"], ["title", "bias"]]
+    with_new = [{"word": "in", "bias": 1.0, "new": 9}, {"word": "Paris", "title": np.True_, "bias": 1}]
+    assert "word:in" in model.feature_names_in_
+    assert model.predict([with_new, []])[0].tolist() == ["O", "B-LOC"]
+    assert np.array_equal(*model.margins([plain, with_new]))
+    with pytest.warns(UserWarning, match="None of the features"):
+        model.predict([[["2005"]]])
+
+
+def test_cross_validation_and_suggestions():
+    X, y = tagged(12)
+    model = SequenceLabeler("rbf", transition_scale=0.5)
+    assert cross_val_score(model, X, y, cv=LabeledKFold(2), scoring=scorer("span_f1")).tolist() == [1, 1]
+    assert set(suggest(model.fit(X, y), X, y, count=3)) < set(range(6, 12))
+    assert suggest(model, X, y, count=1, steps=2)[0][0] >= 6
+
+
+def test_numbers_as_text_are_still_numbers():
+    assert Sequences.of([[["1.5", "2"], ["0", "-1"]]]).stack().values.tolist() == [[1.5, 2], [0, -1]]
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([[{"a": 1}, {"a": None}]], "sequence 0, step 1 .* 'a' is None"),
+        ([[{"a": 1}, {"b": {"c": np.nan}}]], "'b:c' is nan"),
+        ([[{"a": 1}, {"a": [1, 2]}]], "1 names a feature"),
+        ([[{"a": 1}, "word"]], "step 1 .* not 'word'"),
+        ([[{"a": 1}], np.ones((1, 1))], "Sequence 1 must be a list"),
+        ([{"a": 1}, {"a": 2}], "Sequence 0 is the features of one step"),
+        ([["Ada", "wrote"]], "TokenFeatures"),
+        ([[{}, {}]], "no features"),
+    ],
+)
+def test_a_fault_is_named(X, message):
+    with pytest.raises(ValueError, match=message):
+        SequenceLabeler().fit(X, [["a", "b"]])
+
+
+def test_a_model_of_arrays_refuses_dicts():
+    model = SequenceLabeler("linear", transition_scale=0).fit([np.eye(2)], [["a", "b"]])
+    with pytest.raises(ValueError, match="training had only arrays"):
+        model.predict([[{"a": 1}]])
