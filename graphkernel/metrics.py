@@ -2,9 +2,10 @@
 
 Every function takes `y_true` and `y_pred`, each with a list of labels for each sequence, and counts only the
 steps whose true label is known. Errors are fractions. `scorer` makes any of them fit for a search.
-All but the measures of segments also take a dict from node to label for each graph.
+All but the measures of segments and spans also take a dict from node to label for each graph.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from sklearn.metrics import get_scorer, make_scorer
 
 from graphkernel._data.labels import Labels, is_missing
 from graphkernel._data.runs import Runs
+from graphkernel._data.spans import Span, Tag, are_span_tags, spans_in
 
 __all__ = [
     "ClassScores",
@@ -27,13 +29,15 @@ __all__ = [
     "segment_error",
     "segment_f1",
     "sequence_error",
+    "span_f1",
+    "span_scores",
 ]
 
 _LONGEST_ALIGNMENT = 10_000  # Segments. The cost of aligning them is quadratic.
 
 
 class ClassScores(NamedTuple):
-    """How well one label is predicted. `support` counts the steps that truly have it."""
+    """How well one label is predicted. `support` counts the steps or spans that truly have it."""
 
     precision: float
     recall: float
@@ -99,16 +103,37 @@ def segment_f1(y_true: Any, y_pred: Any) -> float:
     return 2 * true.count_matched(predicted) / (len(true.codes) + len(predicted.codes))
 
 
+def span_f1(y_true: Any, y_pred: Any) -> float:
+    """The F1 score of the spans that tags such as B-PER, I-PER and O mark. Kind and both ends must be right.
+
+    It equals seqeval's default `f1_score` on BIO, IOB1 and BIOES: a tag that continues nothing starts a span.
+    BILOU is read as BIOES. An unknown step ends any span, true or predicted. With no span at all it is 0.
+
+    Examples
+    --------
+    >>> span_f1([["B-PER", "I-PER", "O", "B-LOC"]], [["B-PER", "O", "O", "B-LOC"]])
+    0.5
+    """
+    true, predicted = _spans(y_true, y_pred)
+    return 2 * len(true & predicted) / max(1, len(true) + len(predicted))
+
+
+def span_scores(y_true: Any, y_pred: Any) -> dict[str, ClassScores]:
+    """The scores of each kind of span, such as "PER", in sorted order. Spans are read as in `span_f1`."""
+    true, predicted = _spans(y_true, y_pred)
+    right, given, support = (
+        Counter(span.kind for span in each) for each in (true & predicted, predicted, true)
+    )
+    return {kind: _class_scores(right[kind], given[kind], support[kind]) for kind in sorted(given | support)}
+
+
 def precision_recall(y_true: Any, y_pred: Any) -> dict[Any, ClassScores]:
     """The scores of each label, in sorted order. A precision or recall over no steps is 0."""
     labels, true, predicted, *_ = _pair(y_true, y_pred)
     counts = (
         np.bincount(codes, minlength=len(labels)) for codes in (true[true == predicted], predicted, true)
     )
-    return {
-        label: ClassScores(int(right) / max(1, int(given)), int(right) / max(1, int(support)), int(support))
-        for label, right, given, support in zip(labels, *counts, strict=True)
-    }
+    return {label: _class_scores(*map(int, own)) for label, *own in zip(labels, *counts, strict=True)}
 
 
 def confusion_matrix(y_true: Any, y_pred: Any) -> tuple[np.ndarray, list[Any]]:
@@ -154,6 +179,26 @@ def _score_steps(y_true: Any, y_pred: Any, name: str) -> float:
     pairs = _pair(y_true, y_pred)
     labels = np.array(pairs.labels)
     return float(get_scorer(name)(_Echo(labels), labels[pairs.predicted], labels[pairs.true]))
+
+
+def _class_scores(right: int, given: int, support: int) -> ClassScores:
+    return ClassScores(right / max(1, given), right / max(1, support), support)
+
+
+def _spans(y_true: Any, y_pred: Any) -> tuple[set[Span], set[Span]]:
+    pairs = _pair(y_true, y_pred, in_order=True)
+    if not (set(pairs.labels) <= {"O", "I", "E", "S"} or are_span_tags(pairs.labels)):
+        stranger = next(label for label in pairs.labels if label not in ("O", "B", "I", "E", "S"))
+        raise ValueError(
+            f"Spans are marked by tags such as B-PER, I-PER and O, not by labels such as {stranger!r}. "
+            "For runs of one label, use segment_f1."
+        )
+    tags, breaks = [*map(Tag.of, pairs.labels), Tag.of("O")], pairs.starts(at_unknown_steps=True)
+    true, predicted = (
+        set(spans_in(tags[code] for code in np.insert(codes, breaks, -1).tolist()))
+        for codes in (pairs.true, pairs.predicted)
+    )
+    return true, predicted
 
 
 def _pieces(true: np.ndarray, predicted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -1,39 +1,43 @@
 """A model of sequences."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from graphkernel._data.labels import UNKNOWN
-from graphkernel._data.schema import Floats, ListOf, require, stored
+from graphkernel._data.schema import Array, Field, Floats, ListOf, require, stored
 from graphkernel._data.sequences import Sequences, groups
 from graphkernel._runtime.threads import limit_blas, thread_map
 from graphkernel.inference.chain.automaton import max_marginals, transition_table
 from graphkernel.inference.chain.beliefs import chain_beliefs
 from graphkernel.inference.chain.viterbi import viterbi
 from graphkernel.model.base import STORED_FIELDS, Model, leads
+from graphkernel.model.rules import Decoder, decode_within_rules
 
 _GROUP_STEPS = 4096  # Prediction holds the scores of about so many steps for each thread.
-
-# From the steps' scores, the transition table and the offsets to a result for each step.
-Decoder = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 STORED_TRANSITIONS = ListOf((Floats("labels", "labels"), Floats("labels", "labels", "labels")))
 
 
-@stored("chain_model", **STORED_FIELDS, transitions=STORED_TRANSITIONS)
+@stored(
+    "chain_model",
+    **STORED_FIELDS,
+    transitions=STORED_TRANSITIONS,
+    forbidden=Field((Array("sides", "sides"), None), optional=True),
+)
 @dataclass(kw_only=True)
 class ChainModel(Model):
     """Its methods answer for all steps, flat. `pins` has a code for each of them, or is None."""
 
     transitions: list[np.ndarray]  # The weights of label pairs and, at order 2, of triples.
+    forbidden: np.ndarray | None = None  # For tags of spans, as `forbidden_pairs` gives it.
 
     def read(self, X: Any) -> Sequences:
         """A user's sequences, checked against those of training."""
-        return Sequences.of(X, self.n_features, self.feature_names)
+        return Sequences.of(X, self.n_features, self._columns)
 
     def best(self, sequences: Sequences, pins: np.ndarray | None, threads: int) -> np.ndarray:
         return self._decode(lambda *chains: viterbi(*chains)[0], sequences, pins, threads)
@@ -51,9 +55,19 @@ class ChainModel(Model):
 
         return self._decode(decoder, sequences, pins, threads)
 
+    @cached_property
+    def _columns(self) -> dict[str, int] | None:
+        """Kept, since feature dicts can have so many names that listing them outlasts a sentence."""
+        return (
+            None if self.feature_names is None else {name: at for at, name in enumerate(self.feature_names)}
+        )
+
     def _check_stored(self) -> None:
         super()._check_stored()
         require([table.ndim for table in self.transitions] in ([2], [2, 3]), "the transitions have no order")
+        if self.forbidden is not None:
+            fits = self.forbidden.dtype == bool and len(self.forbidden) == len(self.classes) + 1
+            require(fits, "the forbidden pairs do not suit the classes")
 
     def _decode(
         self, decoder: Decoder, sequences: Sequences, pins: np.ndarray | None, threads: int
@@ -69,7 +83,9 @@ class ChainModel(Model):
             scores = self.scores(steps, max(1, threads // len(parts)))
             if pins is not None:
                 pin(scores, pins[offsets[part.start] : offsets[part.stop]])
-            return decoder(scores, table, steps.offsets)
+            if self.forbidden is None:
+                return decoder(scores, table, steps.offsets)
+            return decode_within_rules(decoder, scores, table, steps.offsets, self.forbidden)
 
         with limit_blas(1):
             return np.concatenate(thread_map(decode_group, parts, threads))
