@@ -27,6 +27,7 @@ class SequenceStream:
     stream: Stream
     firsts: np.ndarray
     offsets: np.ndarray
+    specimen: Stream | None = None  # A part like the others, that is quicker to load.
 
     @classmethod
     def of(cls, X: Any) -> "SequenceStream":
@@ -49,12 +50,17 @@ class SequenceStream:
     def layout(self) -> Layout:
         """That of the first part with any steps, which the others must have too."""
         first = np.argmax(np.diff(self.offsets[self.firsts]) > 0)
-        (layout,) = self.stream.taking([int(first)]).map(_layout_of, stage="Reading")
+        (layout,) = (self.specimen or self.stream.taking([int(first)])).map(_layout_of, stage="Reading")
         return layout
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        return self.layout.feature_names
 
     def transformed(self, transform: Callable[[Any], Any]) -> "SequenceStream":
         """The same sequences after a transformation that keeps their lengths."""
-        return replace(self, stream=self.stream.then(transform))
+        specimen = self.specimen and self.specimen.then(transform)
+        return replace(self, stream=self.stream.then(transform), specimen=specimen)
 
     def map(self, work: Work, wanted: Sequence[Any], stage: str, n_jobs: int | None = 1) -> Iterator[Any]:
         """`work` on each sequence of which anything is `wanted`. The other files are not read."""
