@@ -7,6 +7,7 @@ so that `--help` answers at once.
 import click
 
 from graphkernel import __version__
+from graphkernel.cli.ablate import ablate
 from graphkernel.cli.demo import demo
 from graphkernel.cli.evaluate import evaluate
 from graphkernel.cli.info import info
@@ -21,7 +22,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=PlainSpokenGroup,
-    commands=[demo, train, predict, report, evaluate, suggest, info],
+    commands=[demo, train, predict, report, evaluate, ablate, suggest, info],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="graphkernel")

@@ -9,10 +9,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 PLOT_MARK = "Drawn by graphkernel"
 _PREDICTIONS_HEADER = re.compile(
     rb"sequence([,\t])((step|time|node)\1label|step\1label\1time|start\1end\1label\1confidence)\r?\n"
 )
+_ABLATION_HEADER = re.compile(rb"model([,\t])kernel\1graph\1chain\1error\1")
+_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _BYTES_EXAMINED = 1 << 16
 
 
@@ -42,6 +46,12 @@ def check_destination(path: Path, output: Output, inputs: Iterable[Path]) -> Non
         )
 
 
+def check_plot_destination(path: Path, inputs: Iterable[Path]) -> None:
+    if path.suffix.lower() not in _PLOT_SUFFIXES:
+        raise click.UsageError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}.")
+    check_destination(path, PLOT, inputs)
+
+
 def holds_predictions(path: Path) -> bool:
     """Whether a file is a table that `predict` wrote."""
     return _PREDICTIONS_HEADER.match(_opening(path)) is not None
@@ -66,4 +76,5 @@ def _opening(path: Path) -> bytes:
 
 MODEL = Output("a model", lambda path: _opening(path).startswith(b"\x89graphkernel"))
 TABLE = Output("a table of predictions", lambda path: holds_predictions(path) or _is_bare_header(path))
+ABLATION = Output("an ablation", lambda path: _ABLATION_HEADER.match(_opening(path)) is not None)
 PLOT = Output("a plot", _has_plot_mark)

@@ -23,14 +23,12 @@ def _parse_weights(context: click.Context, option: click.Parameter, text: str | 
     return {label.strip(): click.FLOAT(weight, option, context) for label, _, weight in pairs}
 
 
-def _as_class_weight(given: Any, target: Any) -> Any:
+def _as_class_weight(given: Any, classes: dict[str, Any]) -> Any:
     """`--class-weight` as the estimator takes it, with labels of the data's own type."""
-    from graphkernel._data.labels import Labels
     from graphkernel.features.columns import name_some
 
     if not isinstance(given, dict):
         return None if given == "none" else given
-    classes = {str(label): label for label in Labels.parse(target).classes.tolist()}
     if strangers := [label for label in given if label not in classes]:
         raise ValueError(
             f"--class-weight names {strangers[0]!r}, but the labels are {name_some(list(classes))}."
@@ -38,13 +36,20 @@ def _as_class_weight(given: Any, target: Any) -> Any:
     return {classes[label]: weight for label, weight in given.items()}
 
 
+def _as_label_costs(path: str, classes: dict[str, Any]) -> Any:
+    from graphkernel.io.label_costs import read_label_costs
+
+    return read_label_costs(path, list(classes), click.get_current_context().params.get("decimal"))
+
+
+_FOR_LABELS = {"class_weight": _as_class_weight, "label_costs": _as_label_costs}
 _PARSERS = {"C": _parse_numbers, "transition_scale": _parse_numbers, "class_weight": _parse_weights}
 # None of these has a default here. The estimator's own apply, and it is the one to check the values.
 _ESTIMATOR_OPTIONS: dict[str, tuple[list[str], Any, str]] = {
     "kernel": (
         ["--kernel"],
         str,
-        "auto, rbf, manifold, linear or poly. auto learns from unlabelled data too.",
+        "auto, rbf, manifold, linear, poly, or one such as poly+graph. auto learns from unlabelled data too.",
     ),
     "loss": (["--loss"], str, "m3, slack, multiclass, bound_hinge, bound, ramp or log."),
     "order": (["--order"], int, "1 to score pairs of adjacent labels, 2 for triples too."),
@@ -58,6 +63,11 @@ _ESTIMATOR_OPTIONS: dict[str, tuple[list[str], Any, str]] = {
         ["--class-weight"],
         str,
         "What a mistake costs in each class: auto, balanced, none or A=1,B=5.",
+    ),
+    "label_costs": (
+        ["--label-costs"],
+        click.Path(exists=True, dir_okay=False),
+        "A table of what each mistake costs: a row for each true label, a column for each predicted one.",
     ),
     "calibrate": (
         ["--calibrate/--no-calibrate"],
@@ -94,6 +104,9 @@ def take_parameters(options: dict[str, Any]) -> dict[str, Any]:
 
 def for_labels(parameters: dict[str, Any], target: Any) -> dict[str, Any]:
     """The settings as the estimator takes them, now that the data's labels are known."""
-    if "class_weight" not in parameters:
+    from graphkernel._data.labels import Labels
+
+    if not (given := _FOR_LABELS.keys() & parameters.keys()):
         return parameters
-    return parameters | {"class_weight": _as_class_weight(parameters["class_weight"], target)}
+    classes = {str(label): label for label in Labels.parse(target).classes.tolist()}
+    return parameters | {name: _FOR_LABELS[name](parameters[name], classes) for name in given}

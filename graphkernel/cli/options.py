@@ -20,6 +20,17 @@ model_option = click.option(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A model saved by `train`, or by `graphkernel.save`.",
 )
+unlabeled_option = click.option(
+    "--unlabeled",
+    multiple=True,
+    type=EXISTING_PATH,
+    help="A further file or folder, whose labels are ignored. Repeat for more.",
+)
+standardize_option = click.option(
+    "--standardize/--no-standardize",
+    default=None,
+    help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data, SVM-hmm and LINQS]",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

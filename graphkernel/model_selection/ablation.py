@@ -1,0 +1,204 @@
+"""What each kernel, the graph and the chain are worth on the user's own data."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from numbers import Integral
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline, make_pipeline
+from tqdm import tqdm
+
+from graphkernel._data.settings import check_number
+from graphkernel._runtime.warning import warn
+from graphkernel.estimators import GraphLabeler
+from graphkernel.estimators._base import Labeler
+from graphkernel.estimators._progress import announce
+from graphkernel.estimators._training import seed_of
+from graphkernel.features._base import rereadable
+from graphkernel.learning.losses.costs import cost_matrix
+from graphkernel.model_selection._held_out import HeldOut
+from graphkernel.model_selection._results import Ablation
+from graphkernel.model_selection._variants import REFERENCE, list_variants
+
+_NO_LABELS = object()  # Whatever tries to read it as y fails.
+_SHARE_WORTH_A_WARNING = 0.5  # Equal steps, such as a word's, can be in both sets by right.
+
+
+def ablate(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    kernels: Any = None,
+    variants: Mapping[str, Mapping[str, Any]] | None = None,
+    test: tuple[Any, ...] | None = None,
+    n_splits: int = 5,
+    verbose: bool = False,
+) -> Ablation:
+    """The held-out error of `model`, and of each kernel with and without the graph and the chain.
+
+    Labels are hidden a fold at a time, by whole groups, sequences, stretches or nodes. Their steps stay in X
+    as unlabelled ones. Each model is then fitted afresh, so that no choice sees the labels that it is judged
+    on. Transformers that use no labels, and the graphs, are computed once.
+
+    Parameters
+    ----------
+    model : an estimator, or a pipeline that ends in one
+        It is not changed. As it stands it is the row "reference", and the other rows keep its other settings.
+    X, y, groups : as for `model.fit`
+    kernels : list of kernels, or dict of them by name, optional
+        Names, kernel objects or functions. By default "linear", "poly", "rbf" and the model's own. Each is
+        tried as it is and in `WithGraph`, unless it has a graph already, and with and without transitions.
+    variants : dict, optional
+        Further rows: for each name, the estimator's settings to change, as in `{"order 2": {"order": 2}}`.
+    test : (X, y) or (X, y, groups), optional
+        Train on all the labels, and measure on these instead.
+    n_splits : int, default 5
+        The most folds. The estimator's `random_state` draws them.
+    verbose : bool, default False
+        Show progress on standard error.
+
+    Examples
+    --------
+    The labels say whether a step lies in the middle, which no linear function can tell.
+
+    >>> from graphkernel import SequenceLabeler
+    >>> X = np.random.default_rng(0).normal(size=(40, 1, 1))
+    >>> ablate(SequenceLabeler(), X, abs(X[:, :, 0]) < 0.6, kernels=["linear", "rbf"], n_splits=2).names
+    ['reference', 'linear', 'linear + graph', 'rbf', 'rbf + graph']
+    """
+    *transformers, estimator = _steps(model)
+    if not isinstance(estimator, Labeler):
+        raise ValueError(
+            f"ablate takes a graphkernel estimator or a Pipeline that ends in one, not {estimator!r:.80}."
+        )
+    check_number("n_splits", n_splits, at_least=2, integer=True)
+    if test is not None and not (isinstance(test, tuple | list) and len(test) in (2, 3)):
+        raise ValueError("test must be a pair (X, y), or (X, y, groups).")
+    list_variants(estimator, kernels := rereadable(kernels), variants or {}, True)  # Refuse before any work.
+    X, y, groups, are_graphs = *map(rereadable, (X, y, groups)), isinstance(estimator, GraphLabeler)
+    seed = estimator.random_state
+    seed = (
+        int(seed) if isinstance(seed, Integral) else seed_of(seed)
+    )  # One for all, so that they share graphs.
+
+    if transformers and verbose:
+        announce("Computing features")
+    X, X_test, transformers = _without_labels(transformers, X, test and rereadable(test[0]))
+    training = HeldOut.of(X, y, groups, are_graphs)
+    if test is None:
+        judged, folds = training, training.folds(n_splits, seed)
+    else:
+        judged = HeldOut.of(X_test, test[1], (*test, None)[2], are_graphs, "the test's y")
+        folds = [np.arange(len(judged.split.rows))]
+    rows = list_variants(estimator, kernels, variants or {}, training.has_links)
+    mistakes, unconverged = {name: np.zeros(len(judged.split.rows), bool) for name in rows}, set()
+
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as cache,
+        _progress(len(folds) * len(rows), verbose) as begin,
+        _warnings_once() as raised,
+    ):
+        shared = {"memory": estimator.memory or cache, "random_state": seed, "verbose": False}
+        for places in folds:
+            hidden = places if test is None else places[:0]
+            y_left, features, questions = training.without(hidden), X, X_test
+            if transformers:
+                front_end = clone(make_pipeline(*transformers))
+                features = front_end.fit_transform(X, y_left)
+                questions = None if test is None else front_end.transform(X_test)
+            for name, variant in rows.items():
+                begin(name)
+                if name not in mistakes:
+                    continue
+                n_raised, fitted = len(raised), clone(estimator).set_params(**shared | dict(variant.settings))
+                try:
+                    _keep_to_classes(fitted, training, hidden).fit(features, y_left, groups)
+                    asked = features if test is None else questions
+                    mistakes[name][places] = judged.mistakes(fitted, asked, places)
+                except ValueError as error:
+                    if name == REFERENCE:
+                        raise
+                    warn(f"The model {name!r} is left out. {error}")
+                    del mistakes[name]
+                if any(each.category is ConvergenceWarning for each in raised[n_raised:]):
+                    unconverged.add(name)
+                if test is not None and name == REFERENCE:
+                    _warn_if_trained_on(fitted, questions, judged)
+    n_folds = len(folds) if test is None else 0
+    return Ablation(judged.split.kind, n_folds, rows, mistakes, judged.split.units, unconverged)
+
+
+def _steps(model: Any) -> list[Any]:
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [step for _, part in model.steps if part not in (None, "passthrough") for step in _steps(part)]
+
+
+def _without_labels(transformers: list[Any], X: Any, X_test: Any) -> tuple[Any, Any, list[Any]]:
+    """The data after the leading transformers that need no labels, and the transformers that are left."""
+    for place, transformer in enumerate(map(clone, transformers)):
+        try:
+            transformed = transformer.fit_transform(X, _NO_LABELS)
+        except (
+            AttributeError,
+            IndexError,
+            TypeError,
+            ValueError,
+        ):  # Any other cause comes back in the folds.
+            return X, X_test, transformers[place:]
+        X, X_test = transformed, None if X_test is None else transformer.transform(X_test)
+    return X, X_test, []
+
+
+def _keep_to_classes(estimator: Any, training: HeldOut, hidden: np.ndarray) -> Any:
+    """A rare class may be wholly held out. It then has no place among the costs and the weights."""
+    classes, left = training.labels.classes, training.classes_without(hidden)
+    if estimator.label_costs is not None:
+        estimator.label_costs = cost_matrix(estimator.label_costs, len(classes))[np.ix_(left, left)]
+    if isinstance(weights := estimator.class_weight, Mapping):
+        absent = np.delete(classes, left).tolist()
+        estimator.class_weight = {label: weight for label, weight in weights.items() if label not in absent}
+    return estimator
+
+
+def _warn_if_trained_on(estimator: Any, X: Any, test: HeldOut) -> None:
+    if (share := estimator._share_trained_on(X, test.without(np.empty(0, int)))) > _SHARE_WORTH_A_WARNING:
+        warn(f"About {share:.0%} of the test's labelled steps are trained on, so the errors are too low.")
+
+
+@contextmanager
+def _progress(n_fits: int, verbose: bool) -> Iterator[Callable[[str], None]]:
+    """Yield what is called with a model's name as its fit begins."""
+    numbers = count()
+    with tqdm(total=n_fits, unit="fit", leave=False, smoothing=0, disable=None if verbose else True) as bar:
+
+        def begin(name: str) -> None:
+            done = next(numbers)
+            if not bar.disable:
+                bar.update(done - bar.n)
+                bar.set_postfix_str(name)
+            elif verbose:  # A log would keep every redrawing of a bar.
+                announce(f"Fit {done + 1} of {n_fits}: {name}")
+
+        yield begin
+
+
+@contextmanager
+def _warnings_once() -> Iterator[list[warnings.WarningMessage]]:
+    """Every fit repeats the same warnings. Those on convergence are marked in the table instead."""
+    raised: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True, action="always") as raised:
+            yield raised
+    finally:
+        for message, category in dict.fromkeys((str(each.message), each.category) for each in raised):
+            if category is not ConvergenceWarning:
+                warn(message, category)
