@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from graphkernel.cli.messages import is_quiet
+
 
 class SavedModel:
     """`whole` takes what the readers return. It consists of `transformers` and then `estimator`."""
@@ -17,6 +19,10 @@ class SavedModel:
         self.whole = load(path)
         steps = [step for _, step in getattr(self.whole, "steps", [("", self.whole)])]
         *self.transformers, self.estimator = (step for step in steps if step not in (None, "passthrough"))
+        self._described: tuple[Any, Any] | None = None
+        for step in self.transformers:
+            if hasattr(step, "verbose"):  # A pretrained encoder, which is slow enough to show its progress.
+                step.verbose = not is_quiet()
 
     @property
     def first_step(self) -> Any:
@@ -52,8 +58,10 @@ class SavedModel:
         return int(self.estimator.n_features_in_)
 
     def features(self, data: Any) -> Any:
-        """`data` as the estimator takes it."""
-        return self.whole[:-1].transform(data) if self.transformers else data
+        """`data` as the estimator takes it. The last result is kept, since an encoder takes long."""
+        if self._described is None or self._described[0] is not data:
+            self._described = data, self.whole[:-1].transform(data) if self.transformers else data
+        return self._described[1]
 
     def prepend(self, transformer: Any) -> None:
         from sklearn.pipeline import make_pipeline

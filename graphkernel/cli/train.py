@@ -68,7 +68,8 @@ def train(
     model = make_pipeline(*filter(None, transformers), estimator)
     report("Computing features")
     model.fit(dataset.data, dataset.target, **{f"{model.steps[-1][0]}__groups": groups})
-    model[-1].set_params(verbose=False)  # Whoever loads the model has not asked for progress.
+    # Whoever loads the model has not asked for progress.
+    model.set_params(**{f"{name}__verbose": False for name, step in model.steps if hasattr(step, "verbose")})
     save(model, model_path)
     report(estimate_in_words(estimator))
     report(f"Saved a model of {counted(len(model.classes_), 'label')} as {model_path}")

@@ -1,15 +1,14 @@
 """From a pool and its labels to the fields of a model: choose, represent, solve."""
 
 import copy
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Memory
 
 from graphkernel._data.sequences import Steps
+from graphkernel._runtime.memory import open_memory
 from graphkernel._runtime.threads import limit_blas, thread_count
 from graphkernel.estimators._progress import announce, training_progress
 from graphkernel.estimators._training import seed_of, training_for, warn_unless_converged
@@ -54,7 +53,7 @@ class Fitting:
     def __post_init__(self) -> None:
         self.seed, self.threads = seed_of(self.estimator.random_state), thread_count(self.estimator.n_jobs)
         self.announce: Callable[[str], None] = announce if self.estimator.verbose else Resources.announce
-        self._memory = _cache(self.estimator.memory)
+        self._memory = open_memory(self.estimator.memory)
 
     def learn(self, problem: Problem, wishes: Wishes, menu_for: Callable[..., Menu] = Menu.named) -> Learnt:
         pool, linkage, codes, groups, sources = problem
@@ -148,11 +147,3 @@ class Fitting:
         if not self.loss.is_convex:
             self.announce(f"Keeping the best local optimum found, as loss={self.loss.name!r} is not convex")
         return solution
-
-
-def _cache(memory: Any) -> Memory | None:
-    if isinstance(memory, str | os.PathLike):
-        return Memory(os.fspath(memory), mmap_mode="r", verbose=0)
-    if memory is not None and not hasattr(memory, "cache"):
-        raise ValueError(f"memory must be None, a folder or a joblib.Memory, not {memory!r}.")
-    return memory

@@ -4,6 +4,8 @@ from graphkernel.features.columns import TableColumns
 from graphkernel.features.glyphs import GlyphSmoother
 from graphkernel.features.mfcc import MFCC
 from graphkernel.features.nodes import OnNodes
+from graphkernel.features.pretrained.speech import SpeechEmbedding
+from graphkernel.features.pretrained.text import TextEmbedding
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.features.standardizer import Standardizer
 from graphkernel.features.strokes import GlyphStrokes
@@ -14,6 +16,8 @@ __all__ = [
     "GlyphStrokes",
     "OnNodes",
     "SignalFeatures",
+    "SpeechEmbedding",
     "Standardizer",
     "TableColumns",
+    "TextEmbedding",
 ]

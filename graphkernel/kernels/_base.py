@@ -15,8 +15,8 @@ from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import REAL, stored
 from graphkernel._data.sequences import Matrix, Steps
 from graphkernel._data.settings import check_choice, check_number
+from graphkernel._runtime.memory import remembered
 from graphkernel.geometry.columns import narrowed, used_columns
-from graphkernel.kernels._cache import remembered
 
 NAMED_KERNELS: dict[str, Callable[[], "Kernel"]] = {}  # Filled by `class RBF(Kernel, name="rbf")`.
 _STEPS_PER_LABEL = 64

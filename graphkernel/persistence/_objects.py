@@ -6,6 +6,7 @@ An object is `{"type": its schema's name, field: value, ...}`. What else JSON la
 import inspect
 from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
 from functools import cache
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,8 @@ class Encoder:
             return value
         if isinstance(value, np.random.RandomState | np.random.Generator):
             return None
+        if isinstance(value, PurePath):
+            return str(value)
         if isinstance(value, bytes):
             return {"bytes": value.hex()}
         if isinstance(value, slice):

@@ -9,6 +9,7 @@ import click
 
 from graphkernel.cli.kinds import timed
 from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.embedding import embedding_option
 from graphkernel.cli.kinds.graphs import Graphs
 from graphkernel.cli.kinds.recordings import Recordings
 from graphkernel.cli.kinds.tables import Tables
@@ -21,7 +22,11 @@ reading_options = with_options(
     [*(option for kind in reversed(KINDS) for option in kind.reading_options), *timed.READING_OPTIONS]
 )
 training_options = with_options(
-    [*(option for kind in reversed(KINDS) for option in kind.training_options), *timed.TRAINING_OPTIONS]
+    [
+        *(option for kind in reversed(KINDS) for option in kind.training_options),
+        *timed.TRAINING_OPTIONS,
+        embedding_option,
+    ]
 )
 writing_options = with_options(timed.WRITING_OPTIONS)
 
