@@ -20,7 +20,7 @@ from graphkernel.estimators._class_weights import class_weights
 from graphkernel.estimators._fitting import Fitting
 from graphkernel.estimators._training import check_training
 from graphkernel.kernels import Kernel
-from graphkernel.kernels._base import NAMED_KERNELS
+from graphkernel.kernels._base import NAMED_KERNELS, as_kernel
 from graphkernel.learning.linkage import Scales
 from graphkernel.learning.losses import LOSSES, Loss, loss_named
 from graphkernel.model import Model
@@ -232,6 +232,5 @@ class Labeler(BaseEstimator):
 
 
 def _check_kernel(kernel: Any) -> None:
-    if not isinstance(kernel, Kernel):
-        names = ("auto", *sorted(NAMED_KERNELS))
-        check_choice("kernel, unless it is from graphkernel.kernels,", kernel, names)
+    if not (isinstance(kernel, str) and kernel == "auto"):
+        as_kernel(kernel, other_names=("auto",))

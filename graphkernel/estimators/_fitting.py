@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from graphkernel._runtime.memory import open_memory
 from graphkernel._runtime.threads import limit_blas, thread_count
 from graphkernel.estimators._progress import announce, training_progress
 from graphkernel.estimators._training import seed_of, training_for, warn_unless_converged
-from graphkernel.kernels._base import Resources
+from graphkernel.kernels._base import Origins, Resources, as_kernel
 from graphkernel.kernels._representation import represent
 from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Tables
@@ -54,14 +54,17 @@ class Fitting:
         self.seed, self.threads = seed_of(self.estimator.random_state), thread_count(self.estimator.n_jobs)
         self.announce: Callable[[str], None] = announce if self.estimator.verbose else Resources.announce
         self._memory = open_memory(self.estimator.memory)
+        self._memory = _cache(self.estimator.memory)
+        self.origins: Origins | None = None  # The estimator sets it once it has read X.
 
     def learn(self, problem: Problem, wishes: Wishes, menu_for: Callable[..., Menu] = Menu.named) -> Learnt:
         pool, linkage, codes, groups, sources = problem
         self._refuse_early(problem, wishes)
         resources = Resources(self.seed, self.threads, self._memory, self.announce, linkage.n_labels, codes)
+        resources, kernel = replace(resources, origins=self.origins), copy.deepcopy(self.estimator.kernel)
         split = Split.of(linkage, codes, np.arange(len(pool.offsets)) if sources is None else sources, groups)
         with limit_blas(1):  # Our own threads share the work, so that rounding does not depend on n_jobs.
-            menu = menu_for(copy.deepcopy(self.estimator.kernel), pool, resources)
+            menu = menu_for(kernel if isinstance(kernel, str) else as_kernel(kernel), pool, resources)
             mixes = shortlist(menu, split, len(pool), resources)
             candidate, calibration, estimate = choose(
                 mixes,

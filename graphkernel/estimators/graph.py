@@ -17,6 +17,7 @@ from graphkernel.estimators._base import STORED_SETTINGS, Labeler, fitted_model,
 from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.inference.graph_plan import METHODS
 from graphkernel.kernels import Kernel
+from graphkernel.kernels._base import Origins
 from graphkernel.learning.linkage import GraphLinkage, Scales
 from graphkernel.model import GraphModel
 
@@ -184,6 +185,7 @@ class GraphLabeler(Labeler):
         problem = Problem(
             network.steps, linkage, labels.codes, encode_groups(groups, len(network.offsets) - 1)
         )
+        fitting.origins = Origins(network.steps.values.shape[1], network.feature_names)
         fields, [transitions] = fitting.learn(problem, self._wishes(labels, scales))
         values = network.steps.values
         fields["summary"].trained_on = sketch(values[labels.known])

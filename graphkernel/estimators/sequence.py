@@ -9,6 +9,7 @@ from graphkernel._data.sequences import Sequences
 from graphkernel.estimators._base import STORED_SETTINGS, input_fields
 from graphkernel.estimators._chains import ChainLabeler
 from graphkernel.estimators._fitting import Fitting, Problem
+from graphkernel.kernels._base import Origins
 from graphkernel.learning.linkage import ChainLinkage
 from graphkernel.model import ChainModel
 
@@ -98,6 +99,7 @@ class SequenceLabeler(ChainLabeler):
         wishes, pool = self._wishes(labels, scales), sequences.stack()
         linkage = ChainLinkage(pool.offsets, len(labels.classes), self.order)
         problem = Problem(pool, linkage, labels.codes, encode_groups(groups, len(sequences.matrices)))
+        fitting.origins = Origins(pool.values.shape[1], sequences.feature_names)
         fields, transitions = fitting.learn(problem, wishes)
         fields["summary"].trained_on = sketch(pool.values[labels.known])
         given = input_fields(labels, pool.values.shape[1], sequences.feature_names)

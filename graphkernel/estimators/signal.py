@@ -20,6 +20,7 @@ from graphkernel.estimators._signal_pool import SignalPool
 from graphkernel.features.signal.timescales import Timescales
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.kernels import Kernel
+from graphkernel.kernels._base import Origins
 from graphkernel.learning.linkage import ChainLinkage
 from graphkernel.model import SignalModel
 from graphkernel.model.explanation import explain_signal
@@ -150,6 +151,8 @@ class SignalLabeler(ChainLabeler):
         wishes = replace(
             wishes, usual_persistence=_USUAL_PERSISTENCE * is_scattered, usual_balance=_USUAL_BALANCE
         )
+        channels = np.array([statistics[column].channel for column in metric.columns])
+        fitting.origins = Origins(*sequences.layout, channels)
         fields, transitions = fitting.learn(problem, wishes, metric.menu)
         summary = fields["summary"]
         summary.trained_on = sketch_of_labelled(sequences, labels)
