@@ -6,7 +6,8 @@ from graphkernel._data.fingerprints import sketch
 from graphkernel._data.groups import encode_groups
 from graphkernel._data.schema import Field, stored
 from graphkernel._data.sequences import Sequences
-from graphkernel.estimators._base import STORED_SETTINGS, input_fields
+from graphkernel._data.spans import forbidden_pairs
+from graphkernel.estimators._base import STORED_SETTINGS, fitted_model, input_fields
 from graphkernel.estimators._chains import ChainLabeler
 from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.kernels._base import Origins
@@ -20,6 +21,9 @@ class SequenceLabeler(ChainLabeler):
 
     Training minimises |f|^2 / 2 + C * (sum of the losses), with one loss for each run of known labels.
     A labelling scores the sum of f over its (step, label) pairs and its transitions.
+
+    A step is a row of numbers or, as in CRFsuite, a dict or a list of named features. If the labels are BIO
+    or BIOES tags, only valid labellings are predicted.
 
     Parameters
     ----------
@@ -77,7 +81,7 @@ class SequenceLabeler(ChainLabeler):
         The objective of this model, and a lower bound on the best possible (NaN for a non-convex loss).
     n_iter_, n_features_in_ : int
     feature_names_in_ : array of str
-        Set only if the sequences were data frames. Frames are then matched by column name.
+        Set only for data frames and for named features, which are then matched by name.
 
     References
     ----------
@@ -93,6 +97,13 @@ class SequenceLabeler(ChainLabeler):
     ['on', 'on', 'off']
     """
 
+    def explain(self, channel_names: Any = None, seconds_per_step: float | None = None) -> list[str]:
+        """Sentences on what was chosen. The arguments are for `SignalLabeler`."""
+        has_rules = fitted_model(self).forbidden is not None
+        return (
+            super().explain() + ["The labels are tags of spans, and it predicts only valid ones."] * has_rules
+        )
+
     def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> ChainModel:
         scales, sequences = self._given_scales(), Sequences.of(X)
         labels = self._read_labels(y, sequences)
@@ -103,4 +114,4 @@ class SequenceLabeler(ChainLabeler):
         fields, transitions = fitting.learn(problem, wishes)
         fields["summary"].trained_on = sketch(pool.values[labels.known])
         given = input_fields(labels, pool.values.shape[1], sequences.feature_names)
-        return ChainModel(**given, **fields, transitions=transitions)
+        return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden_pairs(labels))

@@ -9,6 +9,7 @@ from graphkernel.features.pretrained.text import TextEmbedding
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.features.standardizer import Standardizer
 from graphkernel.features.strokes import GlyphStrokes
+from graphkernel.features.tokens import TokenFeatures
 
 __all__ = [
     "MFCC",
@@ -20,4 +21,5 @@ __all__ = [
     "Standardizer",
     "TableColumns",
     "TextEmbedding",
+    "TokenFeatures",
 ]

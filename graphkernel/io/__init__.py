@@ -1,6 +1,7 @@
 """From users' files to sequences and graphs, and from predictions back to files."""
 
 from graphkernel.io.annotations.files import read_annotation, write_annotation
+from graphkernel.io.conll.document import read_conll, write_conll
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.edge_list import read_edge_list
 from graphkernel.io.graphml import read_graphml
@@ -16,6 +17,7 @@ __all__ = [
     "Dataset",
     "Segment",
     "read_annotation",
+    "read_conll",
     "read_edge_list",
     "read_graphml",
     "read_letter_data",
@@ -26,4 +28,5 @@ __all__ = [
     "read_table",
     "to_segments",
     "write_annotation",
+    "write_conll",
 ]
