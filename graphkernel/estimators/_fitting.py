@@ -36,6 +36,8 @@ class Problem(NamedTuple):
     codes: np.ndarray  # For each step of the pool.
     groups: np.ndarray | None  # For each of the user's sequences.
     sources: np.ndarray | None = None  # The user's sequence for each of the pool's, if those are pieces.
+    n_drawn: int | None = None  # If the pool is a `Sample`, the length of its first part,
+    n_steps: int | None = None  # and that of all the user's sequences.
 
 
 class Learnt(NamedTuple):
@@ -54,18 +56,18 @@ class Fitting:
         self.seed, self.threads = seed_of(self.estimator.random_state), thread_count(self.estimator.n_jobs)
         self.announce: Callable[[str], None] = announce if self.estimator.verbose else Resources.announce
         self._memory = open_memory(self.estimator.memory)
-        self._memory = _cache(self.estimator.memory)
         self.origins: Origins | None = None  # The estimator sets it once it has read X.
 
     def learn(self, problem: Problem, wishes: Wishes, menu_for: Callable[..., Menu] = Menu.named) -> Learnt:
-        pool, linkage, codes, groups, sources = problem
+        pool, linkage, codes, groups, sources, n_drawn, n_steps = problem
         self._refuse_early(problem, wishes)
         resources = Resources(self.seed, self.threads, self._memory, self.announce, linkage.n_labels, codes)
-        resources, kernel = replace(resources, origins=self.origins), copy.deepcopy(self.estimator.kernel)
+        resources = replace(resources, origins=self.origins, n_drawn=n_drawn)
+        kernel = copy.deepcopy(self.estimator.kernel)
         split = Split.of(linkage, codes, np.arange(len(pool.offsets)) if sources is None else sources, groups)
         with limit_blas(1):  # Our own threads share the work, so that rounding does not depend on n_jobs.
             menu = menu_for(kernel if isinstance(kernel, str) else as_kernel(kernel), pool, resources)
-            mixes = shortlist(menu, split, len(pool), resources)
+            mixes = shortlist(menu, split, n_steps or len(pool), resources)
             candidate, calibration, estimate = choose(
                 mixes,
                 wishes,
@@ -123,7 +125,7 @@ class Fitting:
             C=training_for(self.estimator, len(examples.offsets) - 1, self.seed).C,
             transition_scale=trained.scales if linkage.order > 1 else trained.scales[0],
             n_labelled=len(examples.rows),
-            n_unlabelled=len(problem.pool) - len(examples.rows),
+            n_unlabelled=(problem.n_steps or len(problem.pool)) - len(examples.rows),
             objective=float(solution.objective),
             dual_objective=float(solution.dual_objective),
             squared_norm=solution.function.squared_norm(),

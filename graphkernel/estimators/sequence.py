@@ -1,9 +1,12 @@
 """The estimator for sequences."""
 
+from functools import partial
 from typing import Any
 
 from graphkernel._data.fingerprints import sketch
 from graphkernel._data.groups import encode_groups
+from graphkernel._data.labels import UNKNOWN, Labels
+from graphkernel._data.sample import Sample
 from graphkernel._data.schema import Field, stored
 from graphkernel._data.sequences import Sequences
 from graphkernel._data.spans import forbidden_pairs
@@ -107,11 +110,21 @@ class SequenceLabeler(ChainLabeler):
     def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> ChainModel:
         scales, sequences = self._given_scales(), Sequences.of(X)
         labels = self._read_labels(y, sequences)
-        wishes, pool = self._wishes(labels, scales), sequences.stack()
-        linkage = ChainLinkage(pool.offsets, len(labels.classes), self.order)
-        problem = Problem(pool, linkage, labels.codes, encode_groups(groups, len(sequences.matrices)))
-        fitting.origins = Origins(pool.values.shape[1], sequences.feature_names)
+        wishes, groups = self._wishes(labels, scales), encode_groups(groups, len(sequences.matrices))
+        problem = self._problem(sequences, labels, groups, fitting.seed)
+        values = problem.pool.values
+        fitting.origins = Origins(values.shape[1], sequences.feature_names)
         fields, transitions = fitting.learn(problem, wishes)
-        fields["summary"].trained_on = sketch(pool.values[labels.known])
-        given = input_fields(labels, pool.values.shape[1], sequences.feature_names)
+        fields["summary"].trained_on = sketch(values[problem.codes != UNKNOWN])
+        given = input_fields(labels, values.shape[1], sequences.feature_names)
         return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden_pairs(labels))
+
+    def _problem(self, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> Problem:
+        """All the steps if they are few enough, and otherwise a sample that holds the labelled ones."""
+        chains = partial(ChainLinkage, n_labels=len(labels.classes), order=self.order)
+        if (sample := Sample.of(sequences.offsets, labels.codes, seed)) is None:
+            return Problem(sequences.stack(), chains(sequences.offsets), labels.codes, groups)
+        pool, n_drawn = sample.pool(sequences), len(sample.drawn)
+        return Problem(
+            pool, chains(pool.offsets), sample.codes, groups, sample.sources, n_drawn, len(labels.codes)
+        )

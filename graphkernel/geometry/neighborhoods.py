@@ -22,7 +22,7 @@ from graphkernel.geometry.points import Projection, distinct_rows, windows
 from graphkernel.geometry.spectrum import lowest_eigenpairs
 from graphkernel.geometry.wild import are_wild
 
-MAX_VERTICES = 200_000
+MAX_VERTICES = 50_000
 _CONTEXT_WEIGHT = 0.7  # In a window, each step further from the middle counts this much less.
 _REACH = 4  # As a multiple of the squared distance to the last neighbour, where the pool is thin.
 
@@ -64,11 +64,22 @@ class Geometry(NamedTuple):
     eigenvalues: np.ndarray
     eigenvectors: np.ndarray
 
-    def layout_reaching(self, groups: list[np.ndarray]) -> Layout:
-        """The layout, with a reach that also suits any of these groups of steps that is rare and thin."""
-        spacings = [float(np.quantile(self.spacing[steps], 0.5, method="lower")) for steps in groups]
-        thinnest = max(spacings, default=0)
-        return replace(self.layout, reach=_REACH * thinnest) if thinnest > self.layout.reach else self.layout
+    def reaching(self, groups: list[np.ndarray], found: tuple[np.ndarray, np.ndarray] | None) -> "Geometry":
+        """The same, with a reach that also suits any of these groups of steps that is rare and thin.
+
+        `found` has the neighbours and squared distances of further steps, which follow the pool's own.
+        """
+        spacing = self.spacing if found is None else np.append(self.spacing, found[1][:, -1])
+        thinnest = max(
+            (float(np.quantile(spacing[steps], 0.5, method="lower")) for steps in groups), default=0
+        )
+        layout = (
+            replace(self.layout, reach=_REACH * thinnest) if thinnest > self.layout.reach else self.layout
+        )
+        if found is None:
+            return self._replace(layout=layout)
+        attachment = sparse.vstack([self.attachment, layout.attachment(*found)], format="csr")
+        return self._replace(layout=layout, attachment=attachment, spacing=spacing)
 
 
 def learn_geometry(
@@ -130,8 +141,12 @@ class Neighborhoods:
 
     def attach(self, steps: Steps, threads: int = 1) -> sparse.csr_array:
         """The (steps, vertices) matrix that takes the weighted mean over each step's neighbours."""
+        return self.layout.attachment(*self.search(steps, threads))
+
+    def search(self, steps: Steps, threads: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each step's nearest points, and their squared distances."""
         queries = self._windows(replace(steps, values=self.projection(steps.values)))
-        return self.layout.attachment(*self._index.search(queries, self.n_neighbors + 1, threads))
+        return self._index.search(queries, self.n_neighbors + 1, threads)
 
     def trimmed(self) -> "Neighborhoods":
         """The same, without the steps of the pool that are no points. Windows need all their context."""

@@ -1,22 +1,23 @@
-"""Nearest neighbours: exact among few points, through a faiss inverted file among many.
+"""Nearest neighbours: exact among few points, and among many in the few cells around a query.
 
 faiss brings an OpenMP runtime of its own, which can clash with others, so it is imported only when needed.
 """
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import ThreadpoolController
 
 from graphkernel._data.schema import Floats, Indices, Whole, are_below, require, stored
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled_leaf
 from graphkernel._runtime.threads import blocks, thread_map
 from graphkernel.geometry._once import built_once
 from graphkernel.geometry.points import Projection
+from graphkernel.geometry.tiles import Tiles, insert
 
 EXACT_UP_TO = 10_000
 _QUERY_BLOCK = 2048
@@ -66,16 +67,28 @@ class Cells:
         kmeans.niter, kmeans.seed, kmeans.min_points_per_centroid = 4, seed, 1
         with _without_openmp():
             kmeans.train(sample, finder)
-
-        def assign(rows: slice) -> np.ndarray:
-            with _without_openmp():
-                return finder.search(projection(points[rows]), 1)[1][:, 0]
-
-        cell_of = np.concatenate(
-            thread_map(assign, blocks(len(points), _QUERY_BLOCK), threads), dtype=np.int32
-        )
         search = (_CELLS_PROBED, _CELLS_TRIED_IN_FULL, _GRAPH_LINKS, _OVERSAMPLING)
-        return cls(projection, finder.reconstruct_n(0, n_cells), cell_of, *search)
+        cells = cls(projection, finder.reconstruct_n(0, n_cells), np.empty(0, np.int32), *search)
+        around = cells.finder()
+        own = thread_map(
+            lambda rows: around(projection(points[rows]), 1), blocks(len(points), _QUERY_BLOCK), threads
+        )
+        return replace(cells, cell_of=np.concatenate(own, dtype=np.int32).ravel())
+
+    def finder(self) -> Callable[[np.ndarray, int], np.ndarray]:
+        """A function from projected queries and a count to so many nearest cells of each."""
+        if len(self.centroids) <= self.tried_in_full:
+            tiles = Tiles(self.centroids)
+            return lambda queries, count: tiles.search(queries, min(count, len(self.centroids)))[0]
+        index = _cell_finder(*self.centroids.shape[::-1], self.tried_in_full, self.graph_links)
+        with _without_openmp():
+            index.add(self.centroids)
+
+        def through_graph(queries: np.ndarray, count: int) -> np.ndarray:
+            with _without_openmp():
+                return index.search(queries, count)[1]
+
+        return through_graph
 
     def check_fits(self, n_points: int, width: int) -> None:
         self.projection.check_fits(width)
@@ -89,17 +102,8 @@ class NeighborIndex:
     def __init__(self, points: np.ndarray, cells: Cells | None):
         self.points, self.cells = points, cells
         if cells is not None:
-            import faiss
-            from faiss.contrib.ivf_tools import add_preassigned
-
-            finder = _cell_finder(
-                cells.centroids.shape[1], len(cells.centroids), cells.tried_in_full, cells.graph_links
-            )
-            with _without_openmp():
-                finder.add(cells.centroids)
-                self._inverted_file = faiss.IndexIVFFlat(finder, finder.d, finder.ntotal)
-                self._inverted_file.nprobe = cells.probed
-                add_preassigned(self._inverted_file, cells.projection(points), cells.cell_of.astype(np.int64))
+            self._cells_around = cells.finder()
+            self._by_cell = Tiles(cells.projection(points), cells.cell_of, len(cells.centroids))
 
     def search(self, queries: np.ndarray, k: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Indices of each query's k nearest points (all, if fewer), nearest first, and squared distances."""
@@ -109,41 +113,38 @@ class NeighborIndex:
         nearest, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
 
         def search_block(rows: slice) -> None:
-            with _without_openmp(with_faiss=self.cells is not None):
-                candidates = self._candidates(queries[rows], k)
-            measured = _squared_distances(queries[rows], self.points, candidates)
-            order = np.argsort(measured, axis=1, kind="stable")[:, :k]
-            nearest[rows] = np.take_along_axis(candidates, order, axis=1)
-            distances[rows] = np.take_along_axis(measured, order, axis=1)
+            nearest[rows], distances[rows] = self._search(queries[rows], k)
 
         thread_map(search_block, blocks(len(queries), _QUERY_BLOCK), threads)
         return nearest, distances
 
-    def _candidates(self, queries: np.ndarray, k: int) -> np.ndarray:
-        if self.cells is None:
-            return self._exact.kneighbors(queries, k, return_distance=False)
-        count = (
-            k if self.cells.projection.axes is None else min(self.cells.oversampling * k, len(self.points))
-        )
-        candidates = self._inverted_file.search(self.cells.projection(queries), count)[1]
+    def _search(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        if (cells := self.cells) is None:
+            return self._all.search(queries, k)
+        is_whole = cells.projection.axes is None
+        count = k if is_whole else min(cells.oversampling * k, len(self.points))
+        projected = cells.projection(queries)
+        candidates = self._by_cell.search(projected, count, self._cells_around(projected, cells.probed))[0]
         if (short := candidates[:, -1] < 0).any():  # The cells probed were nearly empty.
-            candidates[short] = self._exact.kneighbors(queries[short], count, return_distance=False)
-        return candidates
+            candidates[short] = self._all.search(queries[short], count)[0]
+        nearest, distances = np.zeros((len(queries), k), np.int32), np.full((len(queries), k), np.inf, "f4")
+        _keep_nearest(np.ascontiguousarray(queries), self.points, candidates, nearest, distances)
+        return nearest, distances
 
     @built_once
-    def _exact(self) -> Any:
-        return NearestNeighbors(n_jobs=1).fit(self.points)
+    def _all(self) -> Tiles:
+        return Tiles(self.points)
 
 
-def _without_openmp(with_faiss: bool = True) -> AbstractContextManager[Any]:
+def _without_openmp() -> AbstractContextManager[Any]:
     """Our own threads share out the work. OpenMP's would come on top of them, and hang after a fork."""
-    return _openmp_runtimes(with_faiss).limit(limits=1)
+    return _openmp_runtimes().limit(limits=1)
 
 
 @cache
-def _openmp_runtimes(with_faiss: bool) -> ThreadpoolController:
-    if with_faiss:
-        import faiss  # noqa: F401  (its runtime must be loaded before the search for it)
+def _openmp_runtimes() -> ThreadpoolController:
+    import faiss  # noqa: F401  (its runtime must be loaded before the search for it)
+
     return ThreadpoolController().select(user_api="openmp")
 
 
@@ -154,13 +155,18 @@ def _cell_finder(width: int, n_cells: int, tried_in_full: int, links: int) -> An
     return faiss.IndexFlatL2(width) if n_cells <= tried_in_full else faiss.IndexHNSWFlat(width, links)
 
 
-@compiled
-def _squared_distances(queries: np.ndarray, points: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    distances = np.empty(candidates.shape, np.float32)
-    for i in range(len(queries)):
-        for j in range(candidates.shape[1]):
-            point, total = points[candidates[i, j]], np.float32(0.0)
-            for axis in range(len(point)):
-                total += (queries[i, axis] - point[axis]) ** 2
-            distances[i, j] = total
-    return distances
+@compiled_leaf
+def _keep_nearest(
+    queries: np.ndarray,
+    points: np.ndarray,
+    candidates: np.ndarray,
+    nearest: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    """Measure the candidates along all axes. They come nearly in order, so most insertions move nothing."""
+    for row in range(len(queries)):
+        for rank in range(candidates.shape[1]):
+            point, distance = candidates[row, rank], np.float32(0.0)
+            for axis in range(queries.shape[1]):
+                distance += (queries[row, axis] - points[np.uint64(point), axis]) ** 2
+            insert(nearest, distances, np.uint64(row), point, distance, min(rank, nearest.shape[1] - 1))

@@ -45,6 +45,7 @@ class Resources:
     )
     origins: Origins | None = None
     is_factor: bool = False  # Whether the kernel is part of a product.
+    n_drawn: int | None = None  # If the pool is a `Sample`, its first so many steps make the graphs.
 
     def cached(self, function: Callable[..., Any], *inputs: Any, **hints: Any) -> Any:
         """The function's result, from `memory` if this version of its code has seen these inputs before."""

@@ -20,6 +20,7 @@ _SHIFTS = (1e-4, 0.03)
 _MAX_COMPONENTS = 400
 _MIN_COMPONENTS = 16
 _STEPS_PER_COMPONENT = 20
+_SCORES_IN_FULL = 500_000
 _MAX_COORDINATES = 1_000_000_000
 
 
@@ -111,6 +112,7 @@ class Manifold(Kernel, name="manifold"):
     def _fit_graphs(self, pool: Steps, resources: Resources) -> dict[int, Term]:
         """The kernel of each window's graph."""
         radii = self._check_settings()
+        pool, others = _parted(pool, resources.n_drawn)
         if not pool.has_context():
             radii = [0]
         n_components = self._count_components(len(pool))
@@ -126,8 +128,10 @@ class Manifold(Kernel, name="manifold"):
                 (learn_geometry, ()) if self.n_anchors is None else (learn_anchors, (self.n_anchors,))
             )
             geometry = resources.cached(learn, pool, *settings, *anchors, threads=resources.threads)
-            layout = geometry.layout_reaching(resources.steps_by_label())
-            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, layout)
+            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, geometry.layout)
+            found = None if others is None else neighborhoods.search(others, resources.threads)
+            geometry = geometry.reaching(resources.steps_by_label(), found)
+            neighborhoods = replace(neighborhoods, layout=geometry.layout)
             if self.n_anchors is not None:
                 neighborhoods = neighborhoods.trimmed()
             weights = self._spectral_weights(geometry.eigenvalues, resources.n_labels)
@@ -171,6 +175,15 @@ class Manifold(Kernel, name="manifold"):
         return [int(radius) for radius in radii]
 
 
+def _parted(pool: Steps, n_drawn: int | None) -> tuple[Steps, Steps | None]:
+    """The steps that make the graph, and any others, which attach to it as new steps do."""
+    if n_drawn is None:
+        return pool, None
+    cut = int(np.searchsorted(pool.offsets, n_drawn))
+    drawn = Steps(pool.values[:n_drawn], pool.offsets[: cut + 1])
+    return drawn, Steps(pool.values[n_drawn:], pool.offsets[cut:] - n_drawn)
+
+
 @stored("neighbor_scorer", neighborhoods=Neighborhoods, vertex_scores=Floats("vertices", "labels"))
 @dataclass
 class NeighborScorer:
@@ -205,7 +218,7 @@ class ManifoldTerm(FeatureTerm):
     def linear(self, weights: np.ndarray) -> Scorer:
         weights = weights.astype(np.float32)
         scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.eigenvectors), 1024)]
-        return NeighborScorer(self.neighborhoods, np.concatenate(scores))
+        return NeighborScorer(self.neighborhoods, _compressible(np.concatenate(scores)))
 
     def _coordinates(self, vertices: np.ndarray | slice) -> np.ndarray:
         coordinates = self.geometry.eigenvectors[vertices] * self.spectral_weights.astype(np.float32)
@@ -213,3 +226,10 @@ class ManifoldTerm(FeatureTerm):
         # A vertex that no eigenvector reaches stays at 0, so that rounding errors are not blown up.
         coordinates /= np.maximum(lengths, 1e-7)[:, None]
         return coordinates
+
+
+def _compressible(scores: np.ndarray) -> np.ndarray:
+    """A large table keeps the upper half of each number's bits, which halves it in a model file."""
+    if scores.size <= _SCORES_IN_FULL:
+        return scores
+    return ((scores.astype(np.float32).view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
