@@ -22,7 +22,7 @@ _UNSORTED_CELL = 4 * LANES  # Stays in the fastest cache while all queries pass.
 
 
 class Tiles:
-    """Points by cell. A tile has LANES points of one cell, axis after axis, and is filled up with infinity."""
+    """Points by cell. A tile has LANES points of one cell, axis after axis, filled up with infinity."""
 
     def __init__(self, points: np.ndarray, cell_of: np.ndarray | None = None, n_cells: int = 0):
         cell_of = np.arange(len(points)) // _UNSORTED_CELL if cell_of is None else cell_of

@@ -117,12 +117,11 @@ from graphkernel.geometry import neighbors
 points = numpy.random.default_rng(0).random((300, 2), "f4")
 neighbors.NeighborIndex(points, neighbors.Cells.fit(points, 0)).search(points, 3)
 print("faiss" in sys.modules)
-neighbors.EXACT_UP_TO = 100
-index = neighbors.NeighborIndex(points, neighbors.Cells.fit(points, 0))
-faiss, candidates = sys.modules["faiss"], index._candidates
+import faiss
+neighbors.EXACT_UP_TO, train = 100, faiss.Clustering.train
 faiss.omp_set_num_threads(3)
-index._candidates = lambda *arguments: print(faiss.omp_get_max_threads()) or candidates(*arguments)
-index.search(points, 3)
+faiss.Clustering.train = lambda *arguments: print(faiss.omp_get_max_threads()) or train(*arguments)
+neighbors.Cells.fit(points, 0)
 print(faiss.omp_get_max_threads())
 """
     finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
