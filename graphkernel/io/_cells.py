@@ -4,17 +4,24 @@ import math
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from graphkernel.io._strings import Strings, are_like, as_numpy, as_strings, joined, map_distinct
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_SIGN = "[-+\N{MINUS SIGN}]?"
 _GROUPED_NUMBER = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
+    ".": re.compile(_SIGN + r"[1-9]\d{0,2}([,'\s]\d{3})+(\.\d*)?"),
+    ",": re.compile(_SIGN + r"[1-9]\d{0,2}([.'\s]\d{3})+(,\d*)?"),
 }
 _OTHER_MARK = {".": ",", ",": "."}
+_NO_MARK = "\x01"  # In no number, so that only whole ones are plain.
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 _HOLES = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-"}
 _CHOOSE_MARK = "Name the decimal mark with --decimal . or --decimal , (in Python, decimal=)."
@@ -64,15 +71,34 @@ class NumberReader:
         self._proven: set[str] = set()  # The decimal marks that cells like 1.001,5 or 1.200.000 prove.
         self._has_whole_numbers = False
 
-    def convert(self, cells: list[str], place_of: Callable[[int], str]) -> np.ndarray:
-        """The value of each cell, or NaN where it is no finite number."""
-        text = "".join(cells)
+    def convert(
+        self, cells: Sequence[str] | Strings, place_of: Callable[[int], str], n_columns: int = 1
+    ) -> np.ndarray:
+        """The value of each cell, or NaN where it is no finite number.
+
+        Several columns come one after another, and a message names the cell in the earliest row.
+        """
+        cells = as_strings(cells)
+        text = joined(cells)
+        if b" " in text or not text.isascii():
+            cells = pc.utf8_trim_whitespace(cells)
         if self._decimal is None:
-            self._note_marks(cells, text, place_of)
-        if self._decimal != "," and "_" not in text:  # Python would read 2024_01 as a number.
-            with suppress(ValueError):
-                return np.array([cell or "nan" for cell in cells] if "" in cells else cells, np.float64)
-        return np.array([_convert(cell, self._decimal) for cell in cells])
+            self._note_marks(cells, text, place_of, n_columns)
+        pointed = pc.replace_substring(cells, ",", ".") if b"," in text else cells
+        if self._decimal is None or _OTHER_MARK[self._decimal].encode() not in text:
+            with suppress(pa.ArrowInvalid):
+                return as_numpy(pointed.cast(pa.float64())).copy()
+        is_plain = are_like(cells, _PLAIN_NUMBER.pattern.replace("[.,]", f"[{self._decimal or '.,'}]"))
+        values = np.empty(len(cells))
+        values[is_plain] = as_numpy(pointed.filter(is_plain).cast(pa.float64()))
+        values[~is_plain] = map_distinct(partial(_convert, decimal=self._decimal), cells.filter(~is_plain))
+        return values
+
+    def settled_mark(self) -> str | None:
+        """A decimal mark that is past doubt: plain numbers with it need not be shown to this reader."""
+        if self._decimal is not None:
+            return self._decimal
+        return max({".", ","} - self._may_group, default=_NO_MARK if self._has_whole_numbers else None)
 
     def check_marks(self) -> str | None:
         """Refuse or warn if the decimal mark is in doubt. Call it after the last cell.
@@ -100,24 +126,32 @@ class NumberReader:
         """Where points group thousands, commas are decimal marks and so do not divide cells."""
         return self._separator == ";" or (self._separator != "," and self._has_whole_numbers)
 
-    def _note_marks(self, cells: list[str], text: str, place_of: Callable[[int], str]) -> None:
-        self._has_whole_numbers = self._has_whole_numbers or any(map(str.isdigit, cells))
+    def _note_marks(
+        self, cells: Strings, text: bytes, place_of: Callable[[int], str], n_columns: int
+    ) -> None:
+        if "." in self._may_group and not self._has_whole_numbers:
+            self._has_whole_numbers = bool(pc.any(pc.utf8_is_digit(cells)).as_py())
         for mark, other in _OTHER_MARK.items():
-            if mark not in text or (mark not in self._may_group and other not in text):
+            if mark.encode() not in text or (mark not in self._may_group and other.encode() not in text):
                 continue
-            for index, cell in enumerate(cells):
-                if mark not in cell:
-                    continue
-                groups = _GROUPED_NUMBER[other].fullmatch(_tidy(cell)) is not None
-                if groups and (other in cell or cell.count(mark) > 1):
-                    self._proven.add(other)
-                if other not in cell:
-                    if mark not in self._first_with:
-                        self._first_with[mark] = f"{place_of(index)}: {cell!r}"
-                    if not groups:
-                        self._may_group.discard(mark)
-                        if other not in text:
-                            break
+            marks, others = (as_numpy(pc.count_substring(cells, each)) for each in (mark, other))
+            # Unlike Python, Arrow does not count a no-break space as a space.
+            groups = are_like(cells, _GROUPED_NUMBER[other].pattern.replace(r"\s", r"\s\pZ"))
+            proves, is_alone = groups & (marks > 0) & (marks + others > 1), (marks > 0) & (others == 0)
+            if mark not in self._first_with and is_alone.any():
+                index = earliest(is_alone, n_columns)
+                self._first_with[mark] = f"{place_of(index)}: {cells[index].as_py()!r}"
+            if (is_fraction := is_alone & ~groups).any():
+                self._may_group.discard(mark)
+            # Below a sure fraction, only the other mark's presence reopens the question.
+            if proves.any() and (other.encode() in text or proves[earliest(proves | is_fraction, n_columns)]):
+                self._proven.add(other)
+
+
+def earliest(is_chosen: np.ndarray, n_columns: int) -> int:
+    """The index of the first chosen cell in reading order, where whole columns follow each other."""
+    row, column = divmod(int(is_chosen.reshape(n_columns, -1).T.argmax()), n_columns)
+    return column * (len(is_chosen) // n_columns) + row
 
 
 def _convert(cell: str, decimal: str | None) -> float:

@@ -1,59 +1,84 @@
 """From the columns that were read of a table, whatever its format, to sequences."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from graphkernel.io._cells import NumberReader
+from graphkernel.io._cells import NumberReader, read_text_cell
 from graphkernel.io._header import ColumnChoice
 from graphkernel.io._stamps import read_stamps
+from graphkernel.io._strings import Strings, map_distinct
 from graphkernel.io._text import FilePath
-from graphkernel.io.dataset import Dataset, group_rows, name_of, warn_of_case_clashes
+from graphkernel.io.dataset import Dataset, group_numbered_rows, name_of, warn_of_case_clashes
 from graphkernel.io.pacing import at_steady_rate, on_clock
 from graphkernel.io.timeline import SECONDS
 
 
+class _Coded(NamedTuple):
+    texts: list[str]  # Each once, in order of first appearance.
+    codes: np.ndarray  # For each row, the place of its text.
+
+    @classmethod
+    def of(cls, cells: Any, text_of: Callable[[Any], str]) -> "_Coded":
+        places: dict[str, int] = {}
+        codes = map_distinct(lambda cell: places.setdefault(text_of(cell), len(places)), cells, np.int32)
+        return cls(list(places)[: codes.max() + 1], codes)  # A row that was skipped may have left its text.
+
+
 @dataclass
 class Columns:
-    """The cells of each row. A list is empty where the table has no such column."""
+    """The cells of each row. Those of text are Arrow's strings, or None where the table lacks the column."""
 
     values: np.ndarray
     feature_names: list[str]
     place_of: Callable[[int], str]  # A row, as the user would find it.
-    labels: list[Any] = field(default_factory=list)
-    sequences: list[str] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-    stamps: list[str] = field(default_factory=list)
+    labels: Strings | None
+    sequences: Strings | None
+    groups: Strings | None
+    stamps: Strings | None
     time_unit: str = ""  # As a row of units gives it.
 
     def as_dataset(self, choice: ColumnChoice, numbers: NumberReader, path: FilePath) -> Dataset:
         """`numbers` reads the stamps, if they are numbers."""
-        warn_of_case_clashes(self.labels, path)
-        labels = self.labels or [None] * len(self.values)
-        dataset = group_rows(self.values, labels, self._owners(path), self.feature_names)
+        labels = self._coded(self.labels, "")
+        warn_of_case_clashes(labels.texts, path)
+        groups = self._coded(self.groups, "")
+        owners = self._owners(groups, path)
+        distinct = np.array([label or None for label in labels.texts], object)
+        dataset = group_numbered_rows(
+            self.values, distinct.take(labels.codes), owners.codes, owners.texts, self.feature_names
+        )
         assert dataset.rows is not None
-        order = np.concatenate(list(dataset.rows))
-        if self.groups:
-            dataset = replace(dataset, groups=[self.groups[rows[0]] for rows in dataset.rows])
-        if self.stamps:
+        if self.groups is not None:
+            dataset = replace(dataset, groups=[groups.texts[groups.codes[rows[0]]] for rows in dataset.rows])
+        if self.stamps is not None:
 
             def place_of(row: int) -> str:
                 return f"{self.place_of(row)}, column {choice.time!r}"
 
-            heading = f"{choice.time} {self.time_unit}"
+            heading, order = f"{choice.time} {self.time_unit}", np.concatenate(list(dataset.rows))
             stamps, clock = read_stamps(self.stamps, place_of, heading, choice.time_format, numbers, order)
             return on_clock(dataset, stamps, clock, place_of)
         return dataset if choice.rate is None else at_steady_rate(dataset, choice.rate, SECONDS)
 
-    def _owners(self, path: FilePath) -> list[str]:
+    def _coded(self, cells: Strings | None, default: str) -> _Coded:
+        if cells is None:
+            return _Coded([default], np.zeros(len(self.values), np.int32))
+        return _Coded.of(cells, read_text_cell)
+
+    def _owners(self, groups: _Coded, path: FilePath) -> _Coded:
         """Each row's sequence. None reaches across groups, as `trial 1` of two people would."""
-        if not self.sequences:
-            return self.groups if len(set(self.groups)) > 1 else [name_of(path)] * len(self.values)
-        if not self.groups:
-            return self.sequences
-        names = {pair: ":".join(pair) for pair in set(zip(self.groups, self.sequences, strict=True))}
-        if len(names) == len(set(self.sequences)):
-            return self.sequences
-        return [names[pair] for pair in zip(self.groups, self.sequences, strict=True)]
+        sequences = self._coded(self.sequences, name_of(path))
+        if len(groups.texts) == 1:
+            return sequences
+        if self.sequences is None:
+            return groups
+        count = len(sequences.texts)
+        pairs = _Coded.of(
+            pa.array(groups.codes.astype(np.int64) * count + sequences.codes),
+            lambda pair: f"{groups.texts[pair // count]}:{sequences.texts[pair % count]}",
+        )
+        return sequences if len(pairs.texts) == count else pairs

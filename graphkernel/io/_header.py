@@ -152,4 +152,4 @@ def _full_rows(text: TextIO, separator: str) -> Iterator[Header]:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))

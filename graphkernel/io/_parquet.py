@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow
 
 from graphkernel.io._cells import NumberReader, read_text_cell
 from graphkernel.io._columns import Columns
 from graphkernel.io._header import ColumnChoice, how_to_fill, how_to_ignore
+from graphkernel.io._strings import Strings, are_blank, as_strings
 from graphkernel.io._text import FilePath, check_size
 from graphkernel.io.dataset import Dataset
 
@@ -21,11 +23,8 @@ def is_parquet(path: FilePath) -> bool:
 
 def read_parquet(path: FilePath, choice: ColumnChoice) -> Dataset:
     """Read the chosen columns, to the same result as if the table had been saved as CSV."""
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise ValueError(f"Reading {path} needs pyarrow: pip install 'graphkernel[parquet]'") from None
+    from pyarrow import parquet  # It is slow to import.
+
     check_size(path, Path(path).stat().st_size)
     content = io.BytesIO(Path(path).read_bytes())
     try:
@@ -47,15 +46,15 @@ def read_parquet(path: FilePath, choice: ColumnChoice) -> Dataset:
     def place_of(row: int) -> str:
         return f"{path}, row {row + 1}"
 
-    def texts(position: int | None, is_required: bool = True) -> list[Any]:
+    def texts(position: int | None, is_required: bool = True) -> Strings | None:
         if position is None:
-            return []
+            return None
         try:
             cells = _as_text(table.column(position))
         except (pyarrow.ArrowException, UnicodeDecodeError) as error:
             raise ValueError(f"{path}, column {names[position]!r} cannot be read as text: {error}") from None
-        if is_required and None in cells:
-            raise ValueError(f"{place_of(cells.index(None))}, column {names[position]!r}: the cell is empty.")
+        for row in np.flatnonzero(is_required & are_blank(cells))[:1]:
+            raise ValueError(f"{place_of(row)}, column {names[position]!r}: the cell is empty.")
         return cells
 
     features = [names[position] for position in positions.features]
@@ -81,20 +80,15 @@ def read_parquet(path: FilePath, choice: ColumnChoice) -> Dataset:
     return columns.as_dataset(choice, NumberReader(".", ","), path)
 
 
-def _as_text(column: Any) -> list[str | None]:
-    """The cells, with None for the empty ones. Equal cells share one string."""
-    import pyarrow
-
+def _as_text(column: Any) -> Strings:
     if pyarrow.types.is_floating(column.type):
         column = pyarrow.array(column.to_numpy(), from_pandas=True)  # NaN then counts as empty.
-    cells = column.cast(pyarrow.large_string()).to_pylist()
-    tidied = {cell: read_text_cell(cell or "") or None for cell in set(cells)}
-    return [tidied[cell] for cell in cells]
+    cells = as_strings(column.cast(pyarrow.large_string()).fill_null(""))
+    cells.validate(full=True)
+    return cells
 
 
 def _as_numbers(column: Any, name: str, path: FilePath) -> np.ndarray:
-    import pyarrow
-
     try:
         return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy())
     except pyarrow.ArrowException:

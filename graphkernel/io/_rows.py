@@ -4,8 +4,7 @@ import csv
 import re
 import warnings
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import TextIO
 
 from graphkernel.io._cells import is_value
@@ -15,36 +14,30 @@ from graphkernel.io._text import FilePath
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
-_MOST_ROWS_OF_UNITS = 2  # Some loggers add how each column was sampled.
+MOST_ROWS_OF_UNITS = 2  # Some loggers add how each column was sampled.
 _NO_UNIT = re.compile(r"|[-\N{EN DASH}/1]+|\[.*\]|\(.*\)|\W*units?\W*|text|string|id|name", re.IGNORECASE)
 _FAULTY_VALUE = re.compile(r"[-+]?(nan|inf(inity)?|n/?a|null|none|\?|#.*|[.,]?\d(?!/).*)", re.IGNORECASE)
 
 
-def read_rows(text: TextIO, header: Header, path: FilePath, with_empty: bool = False) -> Iterator[Row]:
-    """Each row below the header that is not blank, or `with_empty` also those of empty cells before one."""
-    text.seek(0)
-    has_quotes = any('"' in block for block in iter(partial(text.read, 1 << 20), ""))
-    has_plain_quotes = has_quotes and _has_plain_quotes(_lines(text, header), header)
-    empty: list[Row] = []
-    for row in _split_rows(text, header) if has_plain_quotes else _csv_rows(text, header, path):
-        if "".join(row[1]).strip():
-            if empty:
-                yield from empty
-                empty = []
-            yield row
-        elif with_empty and len(row[1]) >= len(header.names):
-            empty.append(row)
+def read_rows(text: TextIO, header: Header, path: FilePath) -> Iterator[Row]:
+    """Each row below the header that is not blank."""
+    return (row for row in all_rows(text, header, path) if "".join(row[1]).strip())
 
 
-def split_off_units(rows: Iterator[Row], positions: Positions, path: FilePath) -> tuple[str, Iterator[Row]]:
-    """What any rows of units below the header say of the time column, and the rows of steps."""
-    opening = list(islice(rows, _MOST_ROWS_OF_UNITS + 1))
+def all_rows(text: TextIO, header: Header, path: FilePath) -> Iterator[Row]:
+    has_plain_quotes = _has_plain_quotes(_lines(text, header), header)
+    return _split_rows(text, header) if has_plain_quotes else _csv_rows(text, header, path)
+
+
+def find_units(rows: Iterator[Row], positions: Positions, path: FilePath) -> tuple[str, int]:
+    """What any rows of units below the header say of the time column, and the last of their lines, or 0."""
+    opening = list(islice(rows, MOST_ROWS_OF_UNITS + 1))
     first = next((index for index, (_, row) in enumerate(opening) if not _holds_units(row, positions)), 0)
     for line, _ in opening[:first]:
         warnings.warn(f"{path}, line {line}: the row of units is skipped.", stacklevel=2)
     at = positions.time
     units = [row[at] for _, row in opening[:first] if at is not None and at < len(row)]
-    return " ".join(units), chain(opening[first:], rows)
+    return " ".join(units), opening[first - 1][0] if first else 0
 
 
 def _holds_units(row: list[str], positions: Positions) -> bool:

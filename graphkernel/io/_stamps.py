@@ -1,16 +1,17 @@
 """A table's time column: numbers, elapsed times or dates, as seconds."""
 
-import operator
 import re
-from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 from functools import partial
-from itertools import repeat
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
 
 from graphkernel.features.columns import column_key
 from graphkernel.io._cells import NumberReader, is_value
+from graphkernel.io._strings import Strings, as_numpy, as_strings, joined, map_distinct
 from graphkernel.io.timeline import Clock
 
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
@@ -30,6 +31,7 @@ _SERIAL_DAYS = (36_000, 55_000)  # The same years, as a spreadsheet counts them.
 _LONGEST_PLAIN_STEP = 2  # Numbers that rise by this much are as likely to be milliseconds as seconds.
 _LATEST = 1e11  # Seconds. Later times cannot be told apart to a millisecond's hundredth.
 _DAY = 86400
+_OPENING = 1000
 _ELAPSED = re.compile(r"\s*(-)?(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)\s*")
 _LOCAL_DATE = re.compile(
     r"(\d{1,4})[-/.](\d\d?)[-/.](\d{4}|\d\d?)(?:,?[ T]+(\d\d?)(:[\d:.,]+) ?([AP]M)?(.*))?", re.IGNORECASE
@@ -42,7 +44,7 @@ PlaceOf = Callable[[int], str]
 
 
 def read_stamps(
-    cells: list[str],
+    cells: Sequence[str] | Strings,
     place_of: PlaceOf,
     heading: str,
     time_format: str | None,
@@ -55,24 +57,35 @@ def read_stamps(
     """
     if time_format not in (None, *TIME_FORMATS):
         raise ValueError(f"time_format must be one of {', '.join(TIME_FORMATS)}, not {time_format!r}.")
-    if _ELAPSED.fullmatch(cells[0]):
+    cells = as_strings(cells)
+    if _ELAPSED.fullmatch(_cell(cells, 0)):
         seconds, clock = _read_elapsed(cells, place_of, time_format), Clock("elapsed")
-    elif is_value(cells[0]):
-        values = numbers.convert(cells, place_of)
+    elif is_value(_cell(cells, 0)):
+        values = _read_numbers(cells, place_of, numbers)
         if mark := numbers.check_marks():
             values = NumberReader(mark, "").convert(cells, place_of)
-        _check_read(values, cells, place_of)
+        _check_read(np.isfinite(values), cells, place_of)
         unit = UNITS.get(time_format or "") or _unit_of(values, heading, place_of, order)
         seconds, clock = values * unit if unit >= 1 else values / round(1 / unit), Clock("number", unit)
     else:
         seconds, clock = _read_dates(cells, place_of, time_format)
-    _check_read(np.where(np.abs(seconds) < _LATEST, seconds, np.nan), cells, place_of)
+    _check_read((seconds < _LATEST) & (seconds > -_LATEST), cells, place_of)
     return seconds, clock
 
 
-def _check_read(times: np.ndarray, cells: list[str], place_of: PlaceOf) -> None:
-    for index in np.flatnonzero(~np.isfinite(times))[:1].tolist():
-        cell = cells[index].strip()
+def _cell(cells: Strings, index: int) -> str:
+    return cells[index].as_py().strip()
+
+
+def _read_numbers(cells: Strings, place_of: PlaceOf, numbers: NumberReader) -> np.ndarray:
+    """The opening cells mostly settle the decimal mark, which spares the others a search."""
+    opening = numbers.convert(cells[:_OPENING], place_of)
+    return np.append(opening, numbers.convert(cells[_OPENING:], lambda index: place_of(_OPENING + index)))
+
+
+def _check_read(is_read: np.ndarray, cells: Strings, place_of: PlaceOf) -> None:
+    for index in np.flatnonzero(~is_read)[:1].tolist():
+        cell = _cell(cells, index)
         fault = f"{cell[:60]!r} is not a time" if cell else "the cell is empty"
         raise ValueError(
             f"{place_of(index)}: {fault}. Every row of --time-column needs one, all written alike: as a "
@@ -91,17 +104,18 @@ def _unit_of(values: np.ndarray, heading: str, place_of: PlaceOf, order: np.ndar
         for name, spellings in _UNIT_WORDS.items():
             if re.fullmatch(spellings, word):
                 return UNITS[name]
-    order = np.arange(len(values)) if order is None else order
-    changes = np.diff(values[order])
-    rises = np.flatnonzero(changes > 0)
-    step = float(np.median(changes[rises])) if len(rises) else 0.0
+    changes = np.diff(values if order is None else values[order])
+    is_rise = changes > 0
+    step = float(np.median(changes[is_rise], overwrite_input=True)) if is_rise.any() else 0.0
     for unit in (1.0, 1e-3, 1e-6, 1e-9):
         # A phone's nanoseconds since it was switched on can look like an epoch, but then the steps are vast.
         if _EPOCH_SECONDS[0] < values[0] * unit < _EPOCH_SECONDS[1] and step * unit <= 3600:
             return unit
     if step >= _LONGEST_PLAIN_STEP:
+        index = int(is_rise.argmax()) + 1
+        place = place_of(index if order is None else order[index])
         raise ValueError(
-            f"{place_of(order[rises[0] + 1])}: the time rises by {step:g} a row, which could be seconds, "
+            f"{place}: the time rises by {step:g} a row, which could be seconds, "
             f"milliseconds or less. {_choose('s', 'ms', 'us' if step < 1e6 else 'ns')}"
         )
     if _SERIAL_DAYS[0] < values[0] < _SERIAL_DAYS[1] and 0 < step < 1e-4:
@@ -111,7 +125,7 @@ def _unit_of(values: np.ndarray, heading: str, place_of: PlaceOf, order: np.ndar
     return 1.0
 
 
-def _read_elapsed(cells: list[str], place_of: PlaceOf, time_format: str | None) -> np.ndarray:
+def _read_elapsed(cells: Strings, place_of: PlaceOf, time_format: str | None) -> np.ndarray:
     def seconds_in(cell: str) -> float:
         if not (found := _ELAPSED.fullmatch(cell)):
             return np.nan
@@ -119,12 +133,12 @@ def _read_elapsed(cells: list[str], place_of: PlaceOf, time_format: str | None) 
         whole = (24 * float(days or 0) + float(hours or 0)) * 3600 + 60 * float(minutes)
         return (whole + float(seconds.replace(",", "."))) * (-1 if sign else 1)
 
-    times = np.fromiter(map(seconds_in, cells), float, len(cells))
-    _check_read(times, cells, place_of)
-    if all(cell.count(":") == 1 for cell in cells) and not (times % 1).any():
+    times = map_distinct(seconds_in, cells)
+    _check_read(np.isfinite(times), cells, place_of)
+    if joined(cells).count(b":") == len(cells) and not (times % 1).any():
         if time_format not in ("s", "min"):
             raise ValueError(
-                f"{place_of(0)}: the last part of {cells[0]!r} could be seconds or minutes. "
+                f"{place_of(0)}: the last part of {_cell(cells, 0)!r} could be seconds or minutes. "
                 f"{_choose('s', 'min')}"
             )
         return times * UNITS[time_format]
@@ -137,8 +151,8 @@ def past_midnight(times: np.ndarray) -> np.ndarray:
     return times + _DAY * np.append(0, np.cumsum(wraps))
 
 
-def _read_dates(cells: list[str], place_of: PlaceOf, time_format: str | None) -> tuple[np.ndarray, Clock]:
-    first = cells[0].strip()
+def _read_dates(cells: Strings, place_of: PlaceOf, time_format: str | None) -> tuple[np.ndarray, Clock]:
+    first = _cell(cells, 0)
     found = _LOCAL_DATE.fullmatch(first)
     is_day_first = bool(found and len(found[1]) < 4 and _is_day_first(cells, place_of, time_format))
     parse = partial(_parse_date, is_day_first=is_day_first)
@@ -154,11 +168,11 @@ def _read_dates(cells: list[str], place_of: PlaceOf, time_format: str | None) ->
         except (ValueError, TypeError):  # The second, if only some dates have a zone.
             return np.nan
 
-    try:  # Plain ISO dates are several times quicker this way.
-        since = map(operator.sub, map(datetime.fromisoformat, cells), repeat(epoch))
-        seconds = np.fromiter(map(timedelta.total_seconds, since), float, len(cells))
-    except (ValueError, TypeError):
-        seconds = np.fromiter(map(seconds_in, cells), float, len(cells))
+    try:
+        nanoseconds = cells.cast(pa.timestamp("ns", None if zone is None else "UTC")).cast(pa.int64())
+        seconds = as_numpy(nanoseconds) // 1000 / 1e6
+    except pa.ArrowInvalid:  # Arrow knows only ISO dates.
+        seconds = map_distinct(seconds_in, cells)
     offset = None if zone is None else zone.total_seconds()
     return seconds, Clock("date", zone=offset, separator="T" if first[10:11] == "T" else " ")
 
@@ -176,16 +190,16 @@ def _parse_date(cell: str, is_day_first: bool) -> datetime:
     return datetime.fromisoformat(f"{date}T{hours:02}{rest}{zone.strip().replace('UTC', 'Z')}")
 
 
-def _is_day_first(cells: list[str], place_of: PlaceOf, time_format: str | None) -> bool:
+def _is_day_first(cells: Strings, place_of: PlaceOf, time_format: str | None) -> bool:
     if time_format in ("day-first", "month-first"):
         return time_format == "day-first"
-    openings = {cell.strip()[:10] for cell in cells}
+    openings = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(cells), 0, 10).unique().to_pylist()
     dates = [found for opening in openings if (found := _LOCAL_DATE.match(opening))]
     if any(int(found[1]) > 12 for found in dates):
         return True
     if all(int(found[2]) <= 12 for found in dates) and any(int(found[1]) != int(found[2]) for found in dates):
         raise ValueError(
-            f"{place_of(0)}: {cells[0]!r} could start with the day or with the month. "
+            f"{place_of(0)}: {_cell(cells, 0)!r} could start with the day or with the month. "
             f"{_choose('day-first', 'month-first')}"
         )
     return False

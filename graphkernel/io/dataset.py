@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphkernel._data.named import named_steps
-from graphkernel._data.sequences import Matrix, offsets_of, split
+from graphkernel._data.sequences import Matrix, split
 from graphkernel.io._text import FilePath
 from graphkernel.io.timeline import Timeline
 
@@ -74,13 +74,27 @@ def group_rows(
     """Gather rows into the sequences that `owners` names, in order of first appearance."""
     numbers: dict[str, int] = {}
     owner_numbers = np.array([numbers.setdefault(owner, len(numbers)) for owner in owners], np.int64)
-    rows = np.argsort(owner_numbers, kind="stable")
-    offsets = offsets_of(np.bincount(owner_numbers))
-    values = values[rows]
+    return group_numbered_rows(
+        values, np.fromiter(labels, object), owner_numbers, list(numbers), feature_names
+    )
+
+
+def group_numbered_rows(
+    values: Matrix, labels: np.ndarray, owners: np.ndarray, names: list[str], feature_names: list[str] | None
+) -> Dataset:
+    """Gather rows into sequences, where `owners` holds each row's place among the `names`."""
+    rows = np.arange(len(owners))
+    if (owners[1:] < owners[:-1]).any():
+        rows = np.argsort(owners, kind="stable")
+        values, labels, owners = values[rows], labels[rows], owners[rows]
+    offsets = np.searchsorted(owners, np.arange(len(names) + 1, dtype=owners.dtype))
+    data = split(values, offsets)
+    if columns := tuple(feature_names or ()):
+        data = np.fromiter((named_steps(steps, columns) for steps in data), object)
     return Dataset(
-        data=split(named_steps(values, tuple(feature_names)) if feature_names else values, offsets),
-        target=as_target(split(np.fromiter(labels, object)[rows], offsets)),
-        names=list(numbers),
+        data=data,
+        target=as_target(split(labels, offsets)),
+        names=names,
         feature_names=feature_names,
         rows=split(rows, offsets),
     )
@@ -88,9 +102,12 @@ def group_rows(
 
 def as_target(labellings: Iterable[Any]) -> np.ndarray:
     """A 1-D object array of the labellings, with None in place of those that hold no label."""
-    return np.fromiter(
-        (labels if any(label is not None for label in labels) else None for labels in labellings), object
-    )
+    return np.fromiter((labels if _has_label(labels) else None for labels in labellings), object)
+
+
+def _has_label(labels: Any) -> bool:
+    # Most labels are true, and lists are searched and counted without a step of Python's for each item.
+    return any(labels) or list(labels).count(None) < len(labels)
 
 
 def warn_of_case_clashes(labels: Iterable[Any], place: FilePath) -> None:

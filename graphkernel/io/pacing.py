@@ -65,12 +65,15 @@ def on_clock(dataset: Dataset, stamps: np.ndarray, clock: Clock, place_of: Calla
                 "--time-column."
             )
     ticks = [_ticks_of(own) for own in times]
-    pooled = _Ticks(*map(np.concatenate, zip(*ticks, strict=True)))
+    pooled = _Ticks(*map(np.concatenate, zip(*ticks, strict=True))) if len(ticks) > 1 else ticks[0]
     if not len(pooled.lengths):
         raise ValueError(f"{place_of(0)}: the time never advances. Give --rate in place of --time-column.")
     shared = _pace_of(pooled)
     clock = _precise_enough(clock, stamps, shared.period)
-    paces = [_pace_of(own) if len(own.lengths) >= _FEWEST_TICKS else shared for own in ticks]
+    paces = [
+        _pace_of(own) if _FEWEST_TICKS <= len(own.lengths) < len(pooled.lengths) else shared for own in ticks
+    ]
+    del ticks, pooled
     pieces = (_lay_out(dataset, index, times[index], paces[index], clock) for index in range(len(times)))
     return _rebuilt(dataset, [sequence for piece in pieces for sequence in piece])
 
@@ -137,6 +140,8 @@ def _can_reach(timeline: Timeline, rate: float) -> bool:
 
 
 def _ticks_of(times: np.ndarray) -> _Ticks:
+    if (lengths := np.diff(times)).all():
+        return _Ticks(lengths, np.ones(len(lengths), np.int8))
     firsts = np.flatnonzero(np.diff(times, prepend=-np.inf))
     return _Ticks(np.diff(times[firsts]), np.diff(firsts))
 
@@ -183,6 +188,8 @@ def _lay_out(
 def _edges_and_places(times: np.ndarray, pace: _Pace) -> tuple[np.ndarray, np.ndarray]:
     """The edges of the steps, and the step of each row. Rows and holes share their tick's time evenly."""
     ticks = _ticks_of(times)
+    if len(ticks.lengths) == len(times) - 1 and ticks.lengths.max(initial=0) <= pace.longest_tick:
+        return np.append(times, times[-1] + pace.period), np.arange(len(times))
     counts = np.append(ticks.counts, len(times) - ticks.counts.sum())
     lengths = np.append(ticks.lengths, counts[-1] * pace.period)
     fitting = np.maximum(counts, np.round(lengths / pace.period).astype(np.int64))
@@ -196,20 +203,25 @@ def _edges_and_places(times: np.ndarray, pace: _Pace) -> tuple[np.ndarray, np.nd
 
 def across_holes(labels: np.ndarray, places: np.ndarray) -> np.ndarray:
     """A hole between two rows of one label has it too, or else every gap would seem to end a bout."""
-    steps = np.arange(places[-1] + 1)
-    before, after = (
-        labels[np.searchsorted(places, steps, "right") - 1],
-        labels[np.searchsorted(places, steps)],
-    )
-    return np.where(before == after, before, None)  # type: ignore[call-overload]
+    lengths = np.diff(places, append=places[-1] + 1)
+    filled = labels.astype(object, copy=False).repeat(lengths)
+    is_hole = np.ones(len(filled), bool)
+    is_hole[places] = False
+    holes = np.flatnonzero(is_hole)
+    filled[holes[filled[holes] != labels[np.searchsorted(places, holes)]]] = None
+    return filled
 
 
 def _precise_enough(clock: Clock, stamps: np.ndarray, period: float) -> Clock:
     """A clock that prints every digit of the stamps, and tells one step from the next."""
-    microseconds = np.round(stamps % 1 * 1e6).astype(np.int64)
-    if (microseconds % 1000).any() or (period < 0.01 and round(period * 1e6) % 1000):
+    microseconds = np.rint((stamps - np.floor(stamps)) * 1e6).astype(np.int32)
+
+    def has_parts_of(whole: int) -> bool:
+        return bool((microseconds // whole * whole != microseconds).any())  # Quicker than a remainder.
+
+    if has_parts_of(1000) or (period < 0.01 and round(period * 1e6) % 1000):
         return replace(clock, digits=6)
-    return replace(clock, digits=3 if (microseconds % 10**6).any() or period % 1 else 0)
+    return replace(clock, digits=3 if has_parts_of(10**6) or period % 1 else 0)
 
 
 def _picked(sequence: _Sequence, steps: np.ndarray, edges: np.ndarray, period: float) -> _Sequence:

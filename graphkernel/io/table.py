@@ -3,23 +3,24 @@
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import islice
-from typing import Any, TextIO
+from itertools import chain, islice
+from typing import TextIO
 
 import numpy as np
+import pyarrow as pa
 
-from graphkernel.io._cells import NumberReader, is_hole, read_text_cell
+from graphkernel.io._blocks import Block, BlockReader
+from graphkernel.io._cells import NumberReader, earliest, is_hole
 from graphkernel.io._columns import Columns
 from graphkernel.io._dialects import Dialect, find_dialect
 from graphkernel.io._header import ColumnChoice, Header, Positions, find_header, how_to_fill, how_to_ignore
 from graphkernel.io._parquet import is_parquet, read_parquet
-from graphkernel.io._rows import Row, read_rows, split_off_units
-from graphkernel.io._text import FilePath, open_text
+from graphkernel.io._rows import MOST_ROWS_OF_UNITS, find_units
+from graphkernel.io._strings import Strings, are_blank, map_distinct
+from graphkernel.io._text import FilePath, stream_text
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.merging import select_columns
 
-_BLOCK_CELLS = 200_000
 _LIKE_A_TIME = re.compile(r"\d+:\d\d|\d+[-/.]\d+[-/.]\d+")
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 
@@ -97,11 +98,11 @@ def read_columns(path: FilePath, choice: ColumnChoice, decimal: str | None) -> D
 
 
 def _read_text(path: FilePath, choice: ColumnChoice, decimal: str | None) -> Dataset:
-    text = open_text(path)
-    dialect = find_dialect(text, path) or Dialect(find_header(text, choice, path))
-    header, choice = dialect.header, dialect.complete(choice)
-    positions = choice.locate(header.names, f"{path}, line {header.line}", path)
-    columns = _read_steps(text, header, positions, choice, decimal, path)
+    with stream_text(path) as text:
+        dialect = find_dialect(text, path) or Dialect(find_header(text, choice, path))
+        header, choice = dialect.header, dialect.complete(choice)
+        positions = choice.locate(header.names, f"{path}, line {header.line}", path)
+        columns = _read_steps(text, header, positions, choice, decimal, path)
     if choice.holes:
         dialect.blank_lost_points(columns.values, columns.feature_names)
     dataset = columns.as_dataset(choice, NumberReader(decimal, header.separator), path)
@@ -118,108 +119,129 @@ def _read_steps(
 ) -> Columns:
     """The cells of each step, read a block of rows at a time."""
     numbers = NumberReader(decimal, header.separator)
-    read_text = lru_cache(maxsize=1024)(read_text_cell)  # Repeated labels then share one string.
     # Where rows alone tell the time, to skip an empty one would move all that follow.
     counts_rows = choice.rate is not None and positions.time is positions.sequence is positions.group is None
-    rows = read_rows(text, header, path, with_empty=counts_rows and choice.holes)
-    time_unit, rows = split_off_units(rows, positions, path)
-    rows = _checked_rows(rows, header, positions, path)
-    blocks, line_blocks = [], []
-    cells: dict[str, list[Any]] = {"labels": [], "sequences": [], "groups": [], "stamps": []}
-    while block := list(islice(rows, max(1, _BLOCK_CELLS // len(header.names)))):
-        last_line, last_row = block[-1]
-        blocks.append(_read_features(block, header, positions, numbers, choice.holes, path))
-        line_blocks.append(np.array([line for line, _ in block]))
-        for name, at in (
-            ("labels", positions.label),
-            ("sequences", positions.sequence),
-            ("groups", positions.group),
+    reader = BlockReader(header, positions, choice.holes, counts_rows and choice.holes, numbers.settled_mark)
+    time_unit, blocks = _split_off_units(reader.read(text, path), positions, path)
+    value_parts, line_parts = [], []
+    texts: list[list[Strings]] = [[], [], [], []]
+    labels, sequences, groups, stamps = texts
+    last_line, last_row = 0, [""]
+    for block in blocks:
+        _check_rows(block, header, positions, path)
+        value_parts.append(_read_features(block, header, positions, numbers, choice.holes, path))
+        line_parts.append(block.lines)
+        for parts, at in (
+            (labels, positions.label),
+            (sequences, positions.sequence),
+            (groups, positions.group),
         ):
             if at is not None:
-                cells[name] += [read_text(row[at]) or None for _, row in block]
+                parts.append(block.columns[at].dictionary_encode())
         if positions.time is not None:
-            cells["stamps"] += [row[positions.time] for _, row in block]
-    if not blocks:
+            stamps.append(block.columns[positions.time])
+        for last in np.flatnonzero(block.is_filled)[-1:]:
+            last_line, last_row = block.row(last)
+    if not last_line:
         raise ValueError(f"{path} has no rows below its header on line {header.line}.")
     if mark := numbers.check_marks():
         return _read_steps(text, header, positions, choice, mark, path)
-    values, lines = np.concatenate(blocks), np.concatenate(line_blocks)
+    lines = np.concatenate(line_parts)
+    values = np.concatenate(value_parts, out=np.empty((len(lines), len(positions.features))))
+    values = values[: np.searchsorted(lines, last_line) + 1]
     if ends_in_totals(values, last_row):
         warnings.warn(f"{path}, line {last_line}: the row of totals is skipped.", stacklevel=3)
-        values, cells = values[:-1], {name: column[:-1] for name, column in cells.items()}
+        values = values[:-1]
+    cells = [pa.chunked_array(parts)[: len(values)] if parts else None for parts in texts]
     names = choice.names_of([header.names[position] for position in positions.features])
-    return Columns(values, names, lambda row: f"{path}, line {lines[row]}", **cells, time_unit=time_unit)
+    return Columns(values, names, lambda row: f"{path}, line {lines[row]}", *cells, time_unit=time_unit)
 
 
-def _checked_rows(rows: Iterator[Row], header: Header, positions: Positions, path: FilePath) -> Iterator[Row]:
-    """The same rows, each with a cell in every column that is read and none without a name."""
-    width = len(header.names)
+def _split_off_units(
+    blocks: Iterator[Block], positions: Positions, path: FilePath
+) -> tuple[str, Iterator[Block]]:
+    """What any rows of units below the header say of the time column, and the rows of steps."""
+    opening = list(islice(blocks, MOST_ROWS_OF_UNITS + 1))
+    rows = (block.row(index) for block in opening for index in range(len(block.lines)))
+    time_unit, last_line = find_units(rows, positions, path)
+    steps = [block.where(block.lines > last_line) for block in opening if block.lines[-1] > last_line]
+    return time_unit, chain(steps, blocks)
+
+
+def _check_rows(block: Block, header: Header, positions: Positions, path: FilePath) -> None:
+    """Each row needs a cell in every column that is read, and may have none without a name."""
+    width, n_columns = len(header.names), len(block.columns)
     last_needed = max(*(position or 0 for position in positions[:-1]), *positions.features)
-    owners = [
-        (at, noun)
-        for at, noun in ((positions.sequence, "sequence"), (positions.group, "group"))
-        if at is not None
-    ]
-    unnamed = [position for position in range(1, width) if not header.names[position]]
-    for line, row in rows:
-        if len(row) <= last_needed:
-            missing = header.names[last_needed]
-            remedy = f", or {how_to_ignore(missing)}" if last_needed in positions.features else ""
-            raise ValueError(
-                f"{path}, line {line}: the row has {len(row)} of {width} cells, and ends before column "
-                f"{missing!r}. Complete or delete the row{remedy}."
-            )
-        for position in unnamed if len(row) <= width else (*unnamed, *range(width, len(row))):
-            if position < len(row) and row[position].strip():
-                raise ValueError(
-                    f"{path}, line {line}, column {position + 1}: {row[position]!r} has no name above it in "
-                    f"the header. Name the column, or quote any cell that holds {header.separator!r}."
-                )
-        for position, noun in owners:
-            if not row[position].strip():
-                raise ValueError(
-                    f"{path}, line {line}, column {header.names[position]!r}: the cell is empty. "
-                    f"Every row needs the name of its {noun}."
-                )
-        yield line, row
+    unnamed = [at for at in range(1, n_columns) if at >= width or not header.names[at]]
+    owners = [at for at in (positions.sequence, positions.group) if at is not None and at < n_columns]
+    faults = np.array(
+        [
+            block.widths <= last_needed,
+            *(~are_blank(block.columns[at]) for at in unnamed),
+            *(are_blank(block.columns[at]) for at in owners),
+        ]
+    )
+    if not faults.any():
+        return
+    index = int(faults.any(axis=0).argmax())
+    (line, row), at = block.row(index), [last_needed, *unnamed, *owners][faults[:, index].argmax()]
+    if len(row) <= last_needed:
+        remedy = f", or {how_to_ignore(header.names[at])}" if at in positions.features else ""
+        raise ValueError(
+            f"{path}, line {line}: the row has {len(row)} of {width} cells, and ends before column "
+            f"{header.names[at]!r}. Complete or delete the row{remedy}."
+        )
+    if at in unnamed:
+        raise ValueError(
+            f"{path}, line {line}, column {at + 1}: {row[at].strip()!r} has no name above it in "
+            f"the header. Name the column, or quote any cell that holds {header.separator!r}."
+        )
+    raise ValueError(
+        f"{path}, line {line}, column {header.names[at]!r}: the cell is empty. "
+        f"Every row needs the name of its {'sequence' if at == positions.sequence else 'group'}."
+    )
 
 
 def _read_features(
-    block: list[Row],
+    block: Block,
     header: Header,
     positions: Positions,
     numbers: NumberReader,
     holes: bool,
     path: FilePath,
 ) -> np.ndarray:
-    width = len(positions.features)
+    if block.values is not None:
+        return block.values
+    length, width = len(block.lines), len(positions.features)
 
     def column_of(index: int) -> str:
-        return header.names[positions.features[index % width]]
+        return header.names[positions.features[index // length]]
 
     def place_of(index: int) -> str:
-        return f"{path}, line {block[index // width][0]}, column {column_of(index)!r}"
+        return f"{path}, line {block.lines[index % length]}, column {column_of(index)!r}"
 
-    cells = [row[position] for _, row in block for position in positions.features]
-    values = numbers.convert(cells, place_of)
-    for index in np.flatnonzero(~np.isfinite(values)).tolist():
-        if holes and is_hole(cells[index]):
-            continue
-        place, cell, column = place_of(index), cells[index].strip(), column_of(index)
-        if is_hole(cell):
-            fault = f"{cell!r} is not a finite number" if cell else "the cell is empty"
-            raise ValueError(f"{place}: {fault}. {how_to_fill(column)}")
-        if positions.time is None and _LIKE_A_TIME.match(cell):
-            raise ValueError(
-                f"{place}: {cell[:60]!r} is not a finite number. If this is the table's clock, give "
-                f"--time-column {column!r} (in Python, time_column=), or else {how_to_ignore(column)}."
-            )
+    cells = pa.concat_arrays([block.columns[position] for position in positions.features])
+    values = numbers.convert(cells, place_of, width)
+    is_faulty = ~np.isfinite(values)
+    if holes and is_faulty.any():
+        is_faulty[is_faulty.copy()] = ~map_distinct(is_hole, cells.filter(is_faulty), bool)
+    if not is_faulty.any():
+        return values.reshape(width, length).T
+    index = earliest(is_faulty, width)
+    place, cell, column = place_of(index), cells[index].as_py().strip(), column_of(index)
+    if is_hole(cell):
+        fault = f"{cell!r} is not a finite number" if cell else "the cell is empty"
+        raise ValueError(f"{place}: {fault}. {how_to_fill(column)}")
+    if positions.time is None and _LIKE_A_TIME.match(cell):
         raise ValueError(
-            f"{place}: {cell[:60]!r} is not a finite number. Correct it, or {how_to_ignore(column)}. If the "
-            "column holds labels, sequence names or groups, give it as --label-column, --sequence-column or "
-            "--group-column."
+            f"{place}: {cell[:60]!r} is not a finite number. If this is the table's clock, give "
+            f"--time-column {column!r} (in Python, time_column=), or else {how_to_ignore(column)}."
         )
-    return values.reshape(len(block), width)
+    raise ValueError(
+        f"{place}: {cell[:60]!r} is not a finite number. Correct it, or {how_to_ignore(column)}. If the "
+        "column holds labels, sequence names or groups, give it as --label-column, --sequence-column or "
+        "--group-column."
+    )
 
 
 def ends_in_totals(values: np.ndarray, last_row: list[str]) -> bool:

@@ -1,5 +1,3 @@
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,7 +101,6 @@ def test_real_deeplabcut_files(data_folder):
     ],
 )
 def test_parquet_reads_as_its_csv_does(tmp_path, times):
-    pytest.importorskip("pyarrow")
     columns = {"t": times, "sequence": [7, 7, 8, 8], "x": [1, 2, None, 4], "on": [True, False, True, True]}
     table = pd.DataFrame({**columns, "label": pd.Categorical([" a", None, "b", "b"])}, index=[5, 3, 9, 1])
     table.to_parquet(tmp_path / "a.parquet")
@@ -118,15 +115,8 @@ def test_parquet_reads_as_its_csv_does(tmp_path, times):
 
 
 def test_parquet_durations_have_their_unit_and_dates_are_no_features(tmp_path):
-    pytest.importorskip("pyarrow")
     table = pd.DataFrame({"t": pd.to_timedelta([0, 20, 40], "ms"), "x": [1, 2, 3]})
     table.to_parquet(path := tmp_path / "a.parquet")
     assert read_table(path, time_column="t").timelines[0].period == 0.02
     with pytest.raises(ValueError, match=r"column 't'.*--time-column"):
         read_table(path)
-
-
-def test_parquet_names_its_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(ValueError, match=r"pip install 'graphkernel\[parquet\]'"):
-        read_table("a.parquet")

@@ -2,12 +2,13 @@ import csv
 import gzip
 import pickle
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from graphkernel.features import TableColumns
-from graphkernel.io import _text, read_table, table
+from graphkernel.io import _blocks, _text, read_table
 from graphkernel.io._cells import protect, read_text_cell
 
 CLEAN = "sequence,label,x,y\na,café,1.5,-2\na,,0.25,1000\nb,run,3,4\nc,,5,6\n"
@@ -46,6 +47,13 @@ def read(tmp_path):
         return read_table(path, **options)
 
     return read
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """A row or two in each, so that all but the first few are converted by the parser itself."""
+    for name in ("_FIRST_BYTES", "_MOST_BYTES", "_COLUMN_BYTES"):
+        monkeypatch.setattr(_blocks, name, 2)
 
 
 def as_lists(arrays):
@@ -149,12 +157,67 @@ def test_an_error_names_cause_and_place(read, content, message):
         read(content)
 
 
-def test_values_and_places_are_right_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(table, "_BLOCK_CELLS", 6)
+def test_values_and_places_are_right_across_blocks(read, small_blocks):
     content = "x,y\n" + "".join(f"{row},{-row}\n" for row in range(10))
     assert as_lists(read(content).data) == [[[row, -row] for row in range(10)]]
     with pytest.raises(ValueError, match="line 12, column 'y'"):
         read(content + "1,?\n")
+
+
+OPENING = "sequence,x,y,label\n" + "a,0.5,1,up\n" * 8  # The next line is the tenth.
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("row", "values", "label"),
+    [
+        ("a,0.30000000000000004,1e-320,NA", [0.1 + 0.2, 1e-320], "NA"),
+        (' a ,TRUE, 2 ,"a, ""b""",,\n\n,,,', [1, 2], 'a, "b"'),
+        ('a,"1,234.5",\N{MINUS SIGN}2,5" pipe', [1234.5, -2], '5" pipe'),
+        ('a,1,2, "one\nand two"', [1, 2], "one\nand two"),
+        ("a,,NA,", [np.nan, np.nan], None),
+        ("a,-, n/a,", [np.nan, np.nan], None),
+    ],
+)
+def test_an_odd_row_far_down_is_read_and_lines_still_count(read, small_blocks, ending, row, values, label):
+    content = f"{OPENING}{row}\na,3,4,down\n"
+    dataset = read(content.replace("\n", ending), holes=True)
+    np.testing.assert_array_equal(dataset.data[0][7:], [[0.5, 1], values, [3, 4]])
+    assert dataset.target[0][7:].tolist() == ["up", label, "down"]
+    with pytest.raises(ValueError, match=f"line {len(content.splitlines()) + 1}, column 'y'"):
+        read(f"{content}a,1,inf,\n".replace("\n", ending), holes=True)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a,1,,up", "line 10, column 'y': the cell is empty"),
+        ("a,nan,1,up", "line 10, column 'x': 'nan' is not a finite"),
+        ("a,1", "line 10: the row has 2 of 4 cells"),
+        ("a,1,2,up,3", "line 10, column 5: '3' has no name"),
+        (" ,1,2,up", "line 10, column 'sequence': the cell is empty"),
+        ('a,1,2,"up', "line 10: a quotation mark"),
+        (
+            'a,"1,5",2,up',
+            "line 10, column 'x': '1,5' has a comma, but .*line 2, column 'x': '0.5'",
+        ),
+    ],
+)
+def test_a_fault_far_down_is_named(read, small_blocks, row, message):
+    with pytest.raises(ValueError, match=message):
+        read(f"{OPENING}{row}\na,3,4,down\n")
+
+
+def test_a_mark_below_many_whole_numbers_is_still_in_doubt(read, small_blocks):
+    with pytest.warns(UserWarning, match=r"line 12, column 'x': '1\.200' may be a fraction or thousands"):
+        read("x;y\n" + "7;8\n" * 10 + "1.200;9\n")
+
+
+def test_a_row_may_start_and_end_with_a_quotation_mark_that_is_just_a_character(read):
+    content = 'word\tx\tlabel\nsaid\t1\tVERB\n"\t2\t"\n'
+    for separator in "\t,":
+        dataset = read(content.replace("\t", separator), ignore_columns=["word"])
+        assert as_lists(dataset.target) == [["VERB", '"']]
 
 
 def test_a_row_may_be_longer_than_the_csv_modules_limit_for_a_cell(read):
