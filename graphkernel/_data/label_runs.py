@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,14 @@ class LabelRuns:
             return whole.place(self.runs.starts[np.searchsorted(ends, step, side="right")])
 
         return Labels(self.classes, codes, offsets_of([len(codes)]), locate=locate)
+
+    def by_sequence(self) -> list[np.ndarray | None]:
+        """As a user's `y`."""
+        labels, labelled = np.append(self.classes.astype(object), [None]), set(self.owners.tolist())
+        return [
+            labels[self.codes_at(np.arange(*ends))] if index in labelled else None
+            for index, ends in enumerate(pairwise(self.offsets.tolist()))
+        ]
 
     def cut(self, length: int) -> Runs:
         """The runs, divided at each multiple of `length`."""

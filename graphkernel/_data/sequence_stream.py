@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from graphkernel._data.sequences import Matrix, Sequences, _join, offsets_of
 from graphkernel._runtime.stream import Part, Stream, naming
@@ -18,6 +19,7 @@ Work = Callable[[Matrix, int, Any], Any]  # On a sequence, its index, and what i
 class Layout(NamedTuple):
     n_features: int
     feature_names: list[str] | None
+    is_sparse: bool
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,12 @@ class SequenceStream:
         return cls(Stream([Part(sequences, 0)]), offsets_of([len(sequences.matrices)]), sequences.offsets)
 
     @classmethod
-    def with_lengths(cls, stream: Stream, lengths: Sequence[Any]) -> "SequenceStream":
+    def with_lengths(
+        cls, stream: Stream, lengths: Sequence[Any], specimen: Stream | None = None
+    ) -> "SequenceStream":
         """`lengths` has, for each part, those of its sequences."""
         flat = [length for own in lengths for length in own]
-        return cls(stream, offsets_of(list(map(len, lengths))), offsets_of(flat))
+        return cls(stream, offsets_of(list(map(len, lengths))), offsets_of(flat), specimen)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -64,16 +68,27 @@ class SequenceStream:
 
     def map(self, work: Work, wanted: Sequence[Any], stage: str, n_jobs: int | None = 1) -> Iterator[Any]:
         """`work` on each sequence of which anything is `wanted`. The other files are not read."""
+        return self._map(partial(_work_on_matrices, self.layout, work, n_jobs), wanted, stage, n_jobs)
+
+    def map_items(self, work: Work, wanted: Sequence[Any], stage: str) -> Iterator[Any]:
+        """The same for sequences that are not yet numbers, such as the paths of recordings."""
+        return self._map(partial(_work_on_items, work, 1), wanted, stage, 1)
+
+    def _map(self, on_part: Any, wanted: Sequence[Any], stage: str, n_jobs: int | None) -> Iterator[Any]:
         lengths = np.diff(self.offsets)
         requests = {
             place: _Request(start, lengths[start:stop], wanted[start:stop], self.stream.parts[place].file)
             for place, (start, stop) in enumerate(pairwise(self.firsts.tolist()))
             if any(map(len, wanted[start:stop]))
         }
-        on_part = partial(_work_on_part, work, self.layout, n_jobs)
         parts = self.stream.taking(requests)
         for results in parts.map(on_part, requests.values(), stage=stage, threads=thread_count(n_jobs)):
             yield from results
+
+    def whole(self) -> list[Any]:
+        """All the sequences, in memory."""
+        parts = self.stream.map(_listed, stage="Reading")
+        return [sequence for part in parts for sequence in part]
 
     def by_sequence(self, steps: np.ndarray) -> list[np.ndarray]:
         """These flat steps, which are in order, as the steps of each sequence."""
@@ -92,21 +107,34 @@ class _Request(NamedTuple):
     file: Any
 
 
+def _checked(part: Any, n_features: int | None = None, names: Any = None) -> Sequences:
+    return part if isinstance(part, Sequences) else Sequences.of(part, n_features, names)
+
+
+def _listed(part: Any) -> list[Any]:
+    return list(part.matrices if isinstance(part, Sequences) else part)
+
+
 def _layout_of(part: Any) -> Layout:
-    sequences = part if isinstance(part, Sequences) else Sequences.of(part)
-    return Layout(sequences.matrices[0].shape[1], sequences.feature_names)
+    sequences = _checked(part)
+    is_sparse = any(map(sparse.issparse, sequences.matrices))
+    return Layout(sequences.matrices[0].shape[1], sequences.feature_names, is_sparse)
 
 
-def _work_on_part(work: Work, layout: Layout, n_jobs: int | None, part: Any, request: _Request) -> list[Any]:
+def _work_on_matrices(layout: Layout, work: Work, n_jobs: int | None, part: Any, request: _Request) -> Any:
     with naming(request.file):
-        sequences = part if isinstance(part, Sequences) else Sequences.of(part, *layout)
+        sequences = _checked(part, layout.n_features, layout.feature_names)
         if not np.array_equal(np.diff(sequences.offsets), request.lengths):
             raise ValueError("The number of steps changed between two readings. Is it still being written?")
-        return thread_map(
-            lambda place: work(sequences.matrices[place], request.first + place, request.wanted[place]),
-            [place for place, own in enumerate(request.wanted) if len(own)],
-            thread_count(n_jobs),
-        )
+        return _work_on_items(work, n_jobs, sequences.matrices, request)
+
+
+def _work_on_items(work: Work, n_jobs: int | None, items: Sequence[Any], request: _Request) -> list[Any]:
+    return thread_map(
+        lambda place: work(items[place], request.first + place, request.wanted[place]),
+        [place for place, own in enumerate(request.wanted) if len(own)],
+        thread_count(n_jobs),
+    )
 
 
 def _rows_of(sequence: Matrix, index: int, steps: np.ndarray) -> Matrix:

@@ -54,6 +54,13 @@ class Runner:
                 yield running.popleft()[0].result()
 
 
+class Holder(Runner):
+    """For a caller who will hold all the data anyway, so that no file need be read twice."""
+
+    def can_hold(self, parts: Sequence[Part]) -> bool:
+        return True
+
+
 def _itself(item: Any) -> Any:
     return item
 

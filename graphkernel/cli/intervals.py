@@ -11,16 +11,21 @@ if TYPE_CHECKING:
 INTERVAL_COLUMNS = ("sequence", "start", "end", "label", "confidence")
 
 
-def confidences(model: SavedModel, data: Any, predictions: Sequence[Any], known: Any = None) -> list[Any]:
-    """For each sequence, the probability of each step's predicted label. A `known` label is certain."""
+def predict_with_confidence(model: SavedModel, data: Any, known: Any = None) -> tuple[Any, Any]:
+    """For each sequence, the predicted labels and the probability of each. A `known` label is certain."""
     import numpy as np
 
+    from graphkernel import SignalLabeler
     from graphkernel._data.labels import Labels
 
+    estimator, features = model.estimator, model.whole[:-1].transform(data) if model.transformers else data
+    if isinstance(estimator, SignalLabeler):
+        return estimator._predict_with_confidence(features, known)
+    predictions = estimator.predict(features, known=known)
     predicted = Labels.parse(predictions)
-    probabilities = np.concatenate(list(model.whole.predict_proba(data, known=known)))
-    own = probabilities[np.arange(len(probabilities)), predicted.among(model.estimator.classes_)]
-    return np.split(own, predicted.offsets[1:-1])
+    probabilities = np.concatenate(list(estimator.predict_proba(features, known=known)))
+    own = probabilities[np.arange(len(probabilities)), predicted.among(estimator.classes_)]
+    return predictions, np.split(own, predicted.offsets[1:-1])
 
 
 def interval_rows(

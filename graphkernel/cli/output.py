@@ -1,10 +1,12 @@
 """Writing results, to stdout or to a file."""
 
 import csv
+import io
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple
 
 from graphkernel._runtime.files import replacing
 from graphkernel.cli.destinations import PLOT_MARK
@@ -25,20 +27,39 @@ def save_plot(figure: Any, path: Path, dpi: int) -> None:
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[Any]], path: Path | None = None) -> None:
     """Write a table in UTF-8 to `path`, or else to stdout. A path ending in .tsv gets tabs."""
+    write_text([CsvStyle.of(path).text(chain([header], rows))], path)
+
+
+def write_text(pieces: Iterable[str], path: Path | None, scratch_folder: Path | None = None) -> None:
+    """Write each piece as it comes. An earlier file stays until the last has been written."""
     if path is None:
-        _write_rows(header, rows, sys.stdout, ",")
+        sys.stdout.writelines(pieces)
         sys.stdout.flush()
         return
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        _write_rows(header, rows, file, "\t" if path.suffix.lower() == ".tsv" else ",")
+    with replacing(path, scratch_folder) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
 
 
-def _write_rows(header: Sequence[str], rows: Iterable[Sequence[Any]], file: TextIO, separator: str) -> None:
-    from graphkernel.io._cells import protect
+class CsvStyle(NamedTuple):
+    """How the rows for some destination are written."""
 
-    shown: Callable[[str], str] = printable if file.isatty() else str  # A file must read back as it was.
-    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(
-        [cell if type(cell) is int else protect(shown(str(cell))) for cell in row] for row in rows
-    )
+    separator: str
+    is_terminal: bool
+
+    @classmethod
+    def of(cls, path: Path | None) -> "CsvStyle":
+        if path is None:
+            return cls(",", sys.stdout.isatty())
+        return cls("\t" if path.suffix.lower() == ".tsv" else ",", path.is_char_device())
+
+    def text(self, rows: Iterable[Sequence[Any]]) -> str:
+        from graphkernel.io._cells import protect
+
+        shown: Callable[[str], str] = (
+            printable if self.is_terminal else str
+        )  # A file must read back as it was.
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerows(
+            [cell if type(cell) is int else protect(shown(str(cell))) for cell in row] for row in rows
+        )
+        return text.getvalue()

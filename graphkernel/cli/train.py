@@ -11,6 +11,7 @@ from graphkernel.cli.estimates import estimate_in_words
 from graphkernel.cli.estimator_options import estimator_options, for_labels, take_parameters
 from graphkernel.cli.messages import counted, is_quiet, quiet_option, report
 from graphkernel.cli.options import EXISTING_PATH, data_argument
+from graphkernel.cli.scheduler import runner_for, scheduler_option
 
 
 @click.command(short_help="Learn a model from labelled and unlabelled data.")
@@ -37,12 +38,14 @@ from graphkernel.cli.options import EXISTING_PATH, data_argument
     help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data, SVM-hmm and LINQS]",
 )
 @estimator_options
+@scheduler_option
 @quiet_option
 def train(
     data: tuple[Path, ...],
     model_path: Path,
     unlabeled: tuple[Path, ...],
     standardize: bool | None,
+    scheduler: str | None,
     **options: Any,
 ) -> None:
     """Learn a model from DATA: tables, recordings, graphs, or folders of one kind.
@@ -54,20 +57,20 @@ def train(
     from sklearn.pipeline import make_pipeline
 
     from graphkernel import save
+    from graphkernel.streaming._training import fit_model
 
     parameters = take_parameters(options)
     kind, files = kinds.identify([*data, *unlabeled], options)
     check_destination(model_path, MODEL, [*files, *kind.inputs()])
     unlabelled = set(files) - set(kind.find(data))
-    dataset, transformers = kind.read_for_training(files, unlabelled)
-    kind.report_labels(dataset)
-    groups = kind.groups(dataset, unlabelled)
-    if kind.standardizes(files) if standardize is None else standardize:
-        transformers.append(kind.new_standardizer())
-    estimator = kind.new_estimator(**for_labels(parameters, dataset.target), verbose=not is_quiet())
-    model = make_pipeline(*filter(None, transformers), estimator)
-    report("Computing features")
-    model.fit(dataset.data, dataset.target, **{f"{model.steps[-1][0]}__groups": groups})
+    with runner_for(scheduler) as runner:
+        X, y, labellings, groups, transformers = kind.stream_for_training(files, unlabelled, runner)
+        if kind.standardizes(files) if standardize is None else standardize:
+            transformers.append(kind.new_standardizer())
+        estimator = kind.new_estimator(**for_labels(parameters, labellings), verbose=not is_quiet())
+        model = make_pipeline(*filter(None, transformers), estimator)
+        report("Computing features")
+        fit_model(model, X, y, groups, runner)
     # Whoever loads the model has not asked for progress.
     model.set_params(**{f"{name}__verbose": False for name, step in model.steps if hasattr(step, "verbose")})
     save(model, model_path)

@@ -158,7 +158,7 @@ class SignalLabeler(ChainLabeler):
         summary.trained_on = sketch_of_labelled(sequences, labels)
         summary.n_labelled, summary.n_unlabelled = labels.n_known, int(labels.offsets[-1]) - labels.n_known
         return SignalModel(
-            **input_fields(given, *sequences.layout),
+            **input_fields(given, features.n_features_in_, sequences.feature_names),
             **fields,
             transitions=transitions,
             features=features,

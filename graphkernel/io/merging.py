@@ -12,7 +12,7 @@ import numpy as np
 from graphkernel._data.sequences import offsets_of
 from graphkernel.features.columns import column_key, find_columns, name_some
 from graphkernel.io._text import FilePath
-from graphkernel.io.dataset import Dataset, as_target, name_of, named_steps, warn_of_case_clashes
+from graphkernel.io.dataset import Dataset, name_of, named_steps, warn_of_case_clashes
 from graphkernel.io.folders import distinct_names
 from graphkernel.io.timeline import Timeline
 
@@ -114,15 +114,11 @@ def _merge_groups(parts: list[Dataset], files: list[Path]) -> list[str] | None:
 
 
 def _merge_labels(parts: list[Dataset]) -> np.ndarray:
-    """Where one file's labels are text and another's are numbers, all become text."""
     target = np.concatenate([part.target for part in parts])
     labels = _labels_in(target)
     if max(len(_labels_in(part.target)) for part in parts) < len(labels):  # Else the readers have warned.
         warn_of_case_clashes(labels, "these files")
-    if len({isinstance(label, str) for label in labels}) < 2:
-        return target
-    as_text = np.frompyfunc(lambda label: None if label is None else str(label), 1, 1)
-    return as_target(() if labelling is None else as_text(labelling) for labelling in target)
+    return target
 
 
 def _labels_in(target: np.ndarray) -> set[Any]:

@@ -26,31 +26,18 @@ def format_of(path: Path) -> Literal["table", "npz", "letter.data", "svmhmm"]:
     return "svmhmm" if is_svmhmm(lines) else "letter.data" if is_letter_data(lines) else "table"
 
 
-def read_files(
-    files: list[Path], choice: ColumnChoice, decimal: str | None, n_features: int | None
-) -> list[Dataset]:
-    """Each file's sequences. SVM-hmm files get `n_features` features, or else as many as the widest has."""
-
-    def read(path: Path) -> Dataset:
-        match format_of(path):
-            case "npz":
-                return _chosen_features(read_npz(path, holes=choice.holes), choice, path)
-            case "letter.data":
-                return read_letter_data(path)
-            case "svmhmm":
-                return read_svmhmm(path, n_features=n_features)
-            case "table":
-                return read_columns(path, choice, decimal)
-
-    parts = [read(path) for path in files]
-    widest = max(part.data[0].shape[1] for part in parts)
-    parts = [
-        read_svmhmm(path, n_features=widest)
-        if part.data[0].shape[1] < widest and format_of(path) == "svmhmm"
-        else part
-        for path, part in zip(files, parts, strict=True)
-    ]
-    return [_timed(part, choice, path) for path, part in zip(files, parts, strict=True)]
+def read_file(path: Path, choice: ColumnChoice, decimal: str | None, n_features: int | None) -> Dataset:
+    """A file's sequences. One in the SVM-hmm format gets `n_features` features, or as many as it uses."""
+    match format_of(path):
+        case "npz":
+            dataset = _chosen_features(read_npz(path, holes=choice.holes), choice, path)
+        case "letter.data":
+            dataset = read_letter_data(path)
+        case "svmhmm":
+            dataset = read_svmhmm(path, n_features=n_features)
+        case "table":
+            dataset = read_columns(path, choice, decimal)
+    return _timed(dataset, choice, path)
 
 
 def _timed(dataset: Dataset, choice: ColumnChoice, path: Path) -> Dataset:

@@ -1,53 +1,89 @@
 """Labelling the rows of tables from annotation files, and blank time with the background."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from graphkernel.io.alignment import annotation_zero
+from graphkernel.io.annotations._placement import Extent
 from graphkernel.io.annotations.annotation import Annotation
-from graphkernel.io.annotations.steps import gathered_warnings, label_steps, warn_of_predictions
+from graphkernel.io.annotations.steps import label_steps, warn_of_predictions
 from graphkernel.io.dataset import Dataset, as_target, warn_of_case_clashes
 from graphkernel.io.pacing import across_holes
 from graphkernel.io.segments import REVIEWED
-from graphkernel.io.timeline import by_recording
+from graphkernel.io.timeline import Timeline, by_recording
 
 
-def with_annotations(
-    dataset: Dataset,
-    annotation_of: dict[str, Annotation],
-    *,
-    offset: str | None,
-    background: str | None,
-    with_predictions: bool,
-) -> Dataset:
-    """The same data with the annotations' labels, wherever the table's own column gives none."""
-    assert dataset.timelines is not None
-    target, places_of = list(dataset.target), by_recording(dataset.timelines)
-    labelled_by: dict[Annotation, list[int]] = {}
-    for name, annotation in annotation_of.items():
-        labelled_by.setdefault(annotation, []).extend(places_of[name])
-    with gathered_warnings():
-        for annotation, places in labelled_by.items():
+@dataclass(frozen=True)
+class Labelling:
+    """The labels that tables get from outside their own column. It applies to any of their files alone."""
+
+    annotation_of: dict[str, Annotation] = field(default_factory=dict)  # By the recording's name.
+    extents: dict[Annotation, Extent] = field(default_factory=dict)
+    offset: str | None = None
+    background: str | None = None
+    with_predictions: bool = False
+
+    def applied(self, dataset: Dataset) -> Dataset:
+        own = {name: self.annotation_of[name] for name in dataset.names if name in self.annotation_of}
+        if own:
+            dataset = self._with_annotations(dataset, own)
+        if self.background is None:
+            return dataset
+        return with_background(
+            dataset, self.background, {name for name, each in own.items() if each.is_annotated}
+        )
+
+    def warn_of_doubts(self) -> None:
+        annotations = dict.fromkeys(self.annotation_of.values())
+        warn_of_case_clashes({each.label for own in annotations for each in own.given}, "the annotations")
+        warn_of_predictions(annotations, self.with_predictions)
+
+    def _with_annotations(self, dataset: Dataset, annotation_of: dict[str, Annotation]) -> Dataset:
+        """The same data with the annotations' labels, wherever the table's own column gives none."""
+        assert dataset.timelines is not None
+        target = list(dataset.target)
+        for annotation, places in _labelled_by(annotation_of, dataset.timelines).items():
             timelines = [dataset.timelines[place] for place in places]
+            times, whole = [timeline.row_starts for timeline in timelines], self.extents.get(annotation)
             labellings = label_steps(
                 annotation,
-                [timeline.row_starts for timeline in timelines],
-                offset=annotation_zero(timelines[0], offset, annotation),
-                background=background,
-                with_predictions=with_predictions,
+                times,
+                offset=annotation_zero(timelines[0], self.offset, annotation),
+                background=self.background,
+                with_predictions=self.with_predictions,
                 clock=timelines[0].clock,
+                whole=whole if whole and whole.n_rows > sum(map(len, times)) else None,
             )
             for place, timeline, labels in zip(places, timelines, labellings, strict=True):
                 labels = labels if timeline.row_times is None else across_holes(labels, timeline.row_steps)
-                target[place] = _under(target[place], labels, background, annotation.path)
-    warn_of_case_clashes(
-        {each.label for own in annotation_of.values() for each in own.given}, "the annotations"
-    )
-    warn_of_predictions(annotation_of.values(), with_predictions)
-    return replace(dataset, target=as_target(() if labels is None else labels for labels in target))
+                target[place] = _under(target[place], labels, self.background, annotation.path)
+        return replace(dataset, target=as_target(() if labels is None else labels for labels in target))
+
+
+def extents_of(
+    annotation_of: dict[str, Annotation], timelines: list[Timeline], n_rows: list[int]
+) -> dict[Annotation, Extent]:
+    """What each annotation is about, given the number of rows on each timeline."""
+    return {
+        annotation: Extent(
+            min(float(timelines[place].starts[0]) for place in places),
+            max(float(timelines[place].starts[-1]) for place in places),
+            sum(n_rows[place] for place in places),
+        )
+        for annotation, places in _labelled_by(annotation_of, timelines).items()
+    }
+
+
+def _labelled_by(
+    annotation_of: dict[str, Annotation], timelines: list[Timeline]
+) -> dict[Annotation, list[int]]:
+    places_of, labelled_by = by_recording(timelines), dict[Annotation, list[int]]()
+    for name, annotation in annotation_of.items():
+        labelled_by.setdefault(annotation, []).extend(places_of[name])
+    return labelled_by
 
 
 def with_background(dataset: Dataset, background: str, annotated: set[str]) -> Dataset:

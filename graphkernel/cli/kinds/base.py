@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from graphkernel.cli.destinations import TABLE, check_destination
 from graphkernel.cli.messages import counted, report
@@ -12,7 +12,16 @@ from graphkernel.cli.output import write_csv
 from graphkernel.cli.saved_model import SavedModel
 
 if TYPE_CHECKING:
+    from graphkernel._runtime.stream import Runner
     from graphkernel.io import Dataset
+
+
+class TrainingData(NamedTuple):
+    X: Any  # As the first step of the model takes it, or a `SequenceStream` of that.
+    y: Any
+    labellings: Any  # Shaped like a user's `y`, with each label at least once.
+    groups: list[str] | None
+    transformers: list[Any]
 
 
 class DataKind(ABC):
@@ -55,6 +64,13 @@ class DataKind(ABC):
     def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
         """The data, without the labels of the `unlabelled` files, and the transformers that it needs."""
 
+    def stream_for_training(self, files: list[Path], unlabelled: set[Path], runner: "Runner") -> TrainingData:
+        """What `train` learns from. Unless a kind can leave its steps in their files, it is read whole."""
+        dataset, transformers = self.read_for_training(files, unlabelled)
+        self.report_labels(dataset)
+        groups = self.groups(dataset, unlabelled)
+        return TrainingData(dataset.data, dataset.target, dataset.target, groups, transformers)
+
     @abstractmethod
     def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
         """The data in the form that `model` takes."""
@@ -66,12 +82,15 @@ class DataKind(ABC):
     def report_labels(self, dataset: "Dataset") -> None:
         """Say how much is labelled, and refuse to go on if nothing is."""
         labelled = [labels for labels in dataset.target if labels is not None]
-        if not labelled:
-            raise ValueError(f"The data has no labels. {self.where_labels_go()}")
         steps = sum(len(labels) - list(labels).count(None) for labels in labelled)
+        self._report_counts(len(dataset.data), len(labelled), steps)
+
+    def _report_counts(self, n_sequences: int, n_labelled: int, n_steps: int) -> None:
+        if not n_labelled:
+            raise ValueError(f"The data has no labels. {self.where_labels_go()}")
         report(
-            f"Read {counted(len(dataset.data), 'sequence')}: {len(labelled):,} with labels, "
-            f"on {counted(steps, 'step')}"
+            f"Read {counted(n_sequences, 'sequence')}: {n_labelled:,} with labels, "
+            f"on {counted(n_steps, 'step')}"
         )
 
     def groups(self, dataset: "Dataset", unlabelled: set[Path]) -> list[str] | None:
@@ -103,7 +122,11 @@ class DataKind(ABC):
             check_destination(output, TABLE, inputs)
 
     def write_predictions(self, dataset: "Dataset", predictions: Sequence[Any], output: Path | None) -> None:
-        write_csv(["sequence", self.position_column, "label"], self._rows(dataset, predictions), output)
+        write_csv(self.step_columns(dataset), self._rows(dataset, predictions), output)
+
+    def step_columns(self, dataset: "Dataset") -> list[str]:
+        """The header of the table that has a row for each step."""
+        return ["sequence", self.position_column, "label"]
 
     def _rows(self, dataset: "Dataset", predictions: Sequence[Any]) -> Iterator[tuple[str, float, Any]]:
         for name, labels in zip(dataset.names, predictions, strict=True):

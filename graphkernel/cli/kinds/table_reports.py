@@ -1,11 +1,13 @@
 """What the commands tell of the tables that they have read."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 from graphkernel.cli.messages import counted, report
+from graphkernel.cli.options import flags_given
 
 if TYPE_CHECKING:
-    from graphkernel.io import Dataset
+    from graphkernel.io.table_stream import TableStream
     from graphkernel.io.timeline import Timeline
 
 
@@ -18,16 +20,27 @@ def report_clock(timelines: list["Timeline"]) -> None:
     report(f"Found {counted(n_recordings, 'recording')} at {span} Hz, {length} in all{pauses}")
 
 
-def report_holes(dataset: "Dataset") -> None:
+def warn_of_resampling(timelines: list["Timeline"], rate: float) -> None:
+    from graphkernel.features.columns import name_some
+    from graphkernel.io.pacing import keeps_rate
+
+    others = {each.recording: each for each in timelines if not keeps_rate(each, rate)}
+    rates = name_some([f"{name} ({1 / each.period:.4g} Hz)" for name, each in others.items()])
+    if others and flags_given(["keep_known"]):
+        raise ValueError(f"--keep-known needs data at the model's rate of {rate:.4g} Hz, unlike {rates}.")
+    if others:
+        warnings.warn(f"Resampled to the model's rate of {rate:.4g} Hz: {rates}.", stacklevel=2)
+
+
+def report_holes(tables: "TableStream") -> None:
     import numpy as np
 
     from graphkernel.features.columns import name_some
 
-    n_steps = sum(len(steps) for steps in dataset.data)
-    shares = np.sum([np.isnan(steps).sum(axis=0) for steps in dataset.data], axis=0) / n_steps
+    shares = tables.shares_of_holes()
     if not shares.any():
         return
-    names = dataset.feature_names or [f"feature {place}" for place in range(len(shares))]
+    names = tables.outline.feature_names or [f"feature {place}" for place in range(len(shares))]
     worst = [f"{names[place]} ({shares[place]:.0%})" for place in np.argsort(-shares, kind="stable")]
     n_worst = np.count_nonzero(shares > max(0.01, 1.5 * shares.mean()))
     where = f", most of all in {name_some(worst[:n_worst], 4)}" if n_worst else ""

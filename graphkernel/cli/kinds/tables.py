@@ -1,7 +1,6 @@
 """Files with a row a step: CSV, TSV and Parquet, NPZ, letter.data and SVM-hmm."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -11,20 +10,24 @@ import click
 
 from graphkernel.cli.destinations import holds_predictions
 from graphkernel.cli.kinds import table_options
+from graphkernel.cli.kinds.base import TrainingData
 from graphkernel.cli.kinds.table_files import SUFFIXES, TableFiles
-from graphkernel.cli.kinds.table_reports import report_clock, report_holes
-from graphkernel.cli.kinds.timed import TimedKind
+from graphkernel.cli.kinds.table_reports import report_clock, report_holes, warn_of_resampling
+from graphkernel.cli.kinds.timed import FileByFile, TimedKind
 from graphkernel.cli.messages import report
 from graphkernel.cli.options import Option, flags_given
-from graphkernel.cli.output import write_csv
 from graphkernel.cli.saved_model import SavedModel
 
 if TYPE_CHECKING:
+    from graphkernel._runtime.stream import Runner
     from graphkernel.features import TableColumns
     from graphkernel.io import Dataset
     from graphkernel.io._header import ColumnChoice
     from graphkernel.io.table_annotations import Origins
+    from graphkernel.io.table_stream import Survey, TableStream
     from graphkernel.io.timeline import Timeline
+
+_BLOCK_ROWS = 100_000
 
 
 @dataclass
@@ -58,35 +61,49 @@ class Tables(TimedKind):
         return self._files.find(paths)
 
     def read_for_training(self, files: list[Path], unlabelled: set[Path]) -> tuple["Dataset", list[Any]]:
+        from graphkernel._runtime.stream import Holder
+
+        tables, _, transformers = self._open_for_training(files, unlabelled, Holder())
+        return tables.whole(), transformers
+
+    def stream_for_training(self, files: list[Path], unlabelled: set[Path], runner: "Runner") -> TrainingData:
+        tables, (sequences, labels, _), transformers = self._open_for_training(files, unlabelled, runner)
+        self._report_counts(len(sequences), len(set(labels.owners.tolist())), labels.n_known)
+        groups = self.groups(tables.outline, unlabelled)
+        return TrainingData(sequences, labels, [labels.classes], groups, transformers)
+
+    def _open_for_training(
+        self, files: list[Path], unlabelled: set[Path], runner: "Runner"
+    ) -> tuple["TableStream", "Survey", list[Any]]:
         from graphkernel.features import TableColumns
         from graphkernel.features.columns import name_some
         from graphkernel.io.clocks import warn_of_clocks
-        from graphkernel.io.pacing import common_rate, has_empty_cells
-        from graphkernel.selection.signals import is_signal
+        from graphkernel.selection.raw_signals import is_signal
 
-        features = self._features_asked()
+        features, labelled = self._features_asked(), set(files) - unlabelled
         choice = self._column_choice(TableColumns([]), self.feature_columns or None, holes=features != "rows")
         if len(files) == 1:  # Among several files, a column to ignore may be in only some.
             choice = replace(choice, required=[*choice.required, *choice.ignored])
-        dataset = self._read(files, choice, None, set(files) - unlabelled)
+        tables = self._open(files, labelled, choice, None, runner, {})
+        survey = tables.agreeing(rate=tables.common_rate(), keeps_gaps=choice.holes).survey()
         self._takes_signal = features == "signal" or (
-            features == "auto" and is_signal(dataset.data, dataset.target)
+            features == "auto" and is_signal(survey.sequences, survey.labels)
         )
-        is_labelled = any(
-            labels is not None for labels in dataset.target
-        )  # If not, that is the fault to name.
-        if choice.holes and is_labelled and not self._takes_signal and has_empty_cells(dataset):
-            dataset = self._read(files, replace(choice, holes=False), None, set(files) - unlabelled)
-        rate = common_rate(dataset.timelines) if dataset.timelines else None
-        dataset = self._as_steps(dataset, rate)
-        if dataset.feature_names is not None:
+        # Without labels, that is the fault to name.
+        if choice.holes and survey.labels.n_known and not self._takes_signal and tables.has_holes():
+            if tables.has_empty_cells():
+                tables = self._open(files, labelled, replace(choice, holes=False), None, runner, {})
+            survey = tables.agreeing(rate=tables.common_rate(), keeps_gaps=False).survey()
+        rate, outline = tables.common_rate(), tables.outline
+        tables = self._as_steps(tables, rate)
+        if outline.feature_names is not None:
             noun = "Channels of a raw signal" if self._takes_signal else "Features"
-            report(f"{noun}: {name_some(dataset.feature_names)}")
-            warn_of_clocks(dataset)
+            report(f"{noun}: {name_some(outline.feature_names)}")
+            warn_of_clocks(survey.sample)
         elif not (rate or self.background):
-            return dataset, []
+            return tables, survey, []
         columns = TableColumns(
-            dataset.feature_names or [f"x{place}" for place in range(dataset.data[0].shape[1])],
+            outline.feature_names or [f"x{place}" for place in range(outline.data[0].shape[1])],
             choice.sequence,
             choice.label,
             time_column=choice.time,
@@ -95,7 +112,7 @@ class Tables(TimedKind):
             group_column=choice.group,
             background=self.background,
         )
-        return dataset, [columns]
+        return tables, survey, [columns]
 
     def standardizes(self, files: list[Path]) -> bool:
         from graphkernel.io.step_files import format_of
@@ -112,6 +129,29 @@ class Tables(TimedKind):
         return SignalLabeler(**parameters) if self._takes_signal else super().new_estimator(**parameters)
 
     def read_for_model(self, files: list[Path], model: SavedModel, with_labels: bool) -> "Dataset":
+        from graphkernel._runtime.stream import Holder
+
+        return self._open_for_model(files, model, with_labels, Holder(), {}).whole()
+
+    def stream_for_model(
+        self,
+        files: list[Path],
+        model: SavedModel,
+        with_labels: bool,
+        runner: "Runner",
+        notes: dict[Path, Any],
+    ) -> FileByFile:
+        tables = self._open_for_model(files, model, with_labels, runner, notes)
+        return FileByFile(tables.datasets, [place.names for place in tables.places], tables.outline)
+
+    def _open_for_model(
+        self,
+        files: list[Path],
+        model: SavedModel,
+        with_labels: bool,
+        runner: "Runner",
+        notes: dict[Path, Any],
+    ) -> "TableStream":
         from graphkernel import SignalLabeler
         from graphkernel.features import TableColumns
 
@@ -126,12 +166,11 @@ class Tables(TimedKind):
         )
         # Otherwise the front end checks the width itself.
         expected = len(choice.features or ()) or getattr(first, "n_features_in_", None)
-        dataset = self._read(
-            files, choice, expected or model.n_features, set(files) if with_labels else set()
-        )
-        if expected not in (None, width := dataset.data[0].shape[1]):
+        labelled = set(files) if with_labels else set()
+        tables = self._open(files, labelled, choice, expected or model.n_features, runner, notes)
+        if expected not in (None, width := tables.outline.data[0].shape[1]):
             raise ValueError(f"{files[0]} has {width} features, but {model.path} takes {expected}.")
-        return self._as_steps(dataset, remembered.rate)
+        return self._as_steps(tables, remembered.rate)
 
     def where_labels_go(self) -> str:
         column = f"the column {self.label_column!r}" if self.label_column else "the label column"
@@ -154,10 +193,14 @@ class Tables(TimedKind):
     def annotation_files(self, dataset: "Dataset") -> dict[str, list[Path]]:
         return self._candidates
 
-    def _write_steps(self, dataset: "Dataset", predictions: Sequence[Any], output: Path | None) -> None:
+    def step_columns(self, dataset: "Dataset") -> list[str]:
+        return [*super().step_columns(dataset), *([] if dataset.timelines is None else ["time"])]
+
+    def _rows(self, dataset: "Dataset", predictions: Sequence[Any]) -> Iterator[Any]:
         """A row for each of the input's, in its order, even where its sequences interleave."""
         import numpy as np
 
+        from graphkernel._runtime.threads import blocks
         from graphkernel.io.timeline import by_recording
 
         assert dataset.rows is not None
@@ -167,18 +210,13 @@ class Tables(TimedKind):
             [np.arange(sum(lengths[place] for place in own)) for own in by_recording(timelines).values()]
         )
         labels = [own[timeline.row_steps] for own, timeline in zip(predictions, timelines, strict=True)]
-        columns = {
-            "sequence": np.repeat(np.array(dataset.names, object), lengths),
-            "step": steps,
-            "label": np.concatenate(labels),
-        }
+        columns = [np.repeat(np.array(dataset.names, object), lengths), steps, np.concatenate(labels)]
         if dataset.timelines is not None:
             times = (time for each in timelines for time in each.clock.format(each.row_starts))
-            columns["time"] = np.fromiter(times, object)
+            columns.append(np.fromiter(times, object))
         order = np.argsort(np.concatenate(list(dataset.rows)))
-        write_csv(
-            list(columns), zip(*(column[order].tolist() for column in columns.values()), strict=True), output
-        )
+        for block in blocks(len(order), _BLOCK_ROWS):
+            yield from zip(*(column[order[block]].tolist() for column in columns), strict=True)
 
     def _usual_format(self, output: Path, implied: str | None, has_clock: bool) -> str:
         """A file gets a table, unless it is named like an annotation."""
@@ -216,80 +254,56 @@ class Tables(TimedKind):
             holes=holes,
         )
 
-    def _read(
-        self, files: list[Path], choice: "ColumnChoice", n_features: int | None, labelled: set[Path]
-    ) -> "Dataset":
-        from graphkernel.io.merging import merge, without_labels
-        from graphkernel.io.step_files import read_files
-        from graphkernel.io.table_labels import with_background
+    def _open(
+        self,
+        files: list[Path],
+        labelled: set[Path],
+        choice: "ColumnChoice",
+        n_features: int | None,
+        runner: "Runner",
+        notes: dict[Path, Any],
+    ) -> "TableStream":
+        from graphkernel.io.table_labels import Labelling, extents_of
+        from graphkernel.io.table_stream import TableStream
 
-        parts = dict(zip(files, read_files(files, choice, self.decimal, n_features), strict=True))
-        dataset = merge(
-            [part if file in labelled else without_labels(part) for file, part in parts.items()],
-            files,
-            choice.holes,
-        )
-        origins = ((file, name) for file, part in parts.items() for name in part.names)
-        self._origins = dict(zip(dataset.names, origins, strict=True))
-        if dataset.timelines is not None:
-            dataset = self._annotated(dataset, labelled)
+        tables = TableStream.open(files, labelled, choice, self.decimal, n_features, runner, notes)
+        outlined = zip(files, tables.outlines, strict=True)
+        origins = ((file, name) for file, outline in outlined for name in outline.names)
+        self._origins = dict(zip(tables.outline.names, origins, strict=True))
+        if (timelines := tables.outline.timelines) is not None:
+            self._find_annotations(timelines, labelled)
         elif flags := flags_given(["annotations", "annotation_offset", "tier", "time_format"]):
             raise click.UsageError(
                 f"{flags[0]} needs the table's clock. Give --time-column or --rate (1, if times count rows)."
             )
+        labelling = Labelling(
+            self._known,
+            extents_of(self._known, timelines or [], tables.n_rows),
+            self.annotation_offset,
+            self.background,
+            with_predictions=self.annotations is not None,
+        )
+        labelling.warn_of_doubts()
         read = chain(files, (each.path for each in self._known.values()), *self._candidates.values())
         self._files.warn_of_unused(read, self.annotations, wants_labels=bool(labelled))
-        if self.background is None:
-            return dataset
-        return with_background(
-            dataset, self.background, {name for name, each in self._known.items() if each.is_annotated}
-        )
+        return tables.agreeing(labelling=labelling)
 
-    def _annotated(self, dataset: "Dataset", labelled: set[Path]) -> "Dataset":
+    def _find_annotations(self, timelines: list["Timeline"], labelled: set[Path]) -> None:
         from graphkernel.io.table_annotations import match_tables, read_table_annotations
-        from graphkernel.io.table_labels import with_annotations
 
         self._candidates = match_tables(self._origins, self.annotations, holds_predictions)
         origins = {name: origin for name, origin in self._origins.items() if origin[0] in labelled}
         self._known = read_table_annotations(
-            self.timelines(dataset),
-            origins,
-            self._candidates,
-            self.annotations,
-            self.tier,
-            self.annotation_offset,
-        )
-        return with_annotations(
-            dataset,
-            self._known,
-            offset=self.annotation_offset,
-            background=self.background,
-            with_predictions=self.annotations is not None,
+            timelines, origins, self._candidates, self.annotations, self.tier, self.annotation_offset
         )
 
-    def _as_steps(self, dataset: "Dataset", rate: float | None) -> "Dataset":
+    def _as_steps(self, tables: "TableStream", rate: float | None) -> "TableStream":
         """The data at the model's rate, if it has one, and with holes only if it takes them."""
-        from graphkernel.io.pacing import without_holes
-
-        if dataset.timelines is not None:
-            report_clock(dataset.timelines)
-            dataset = dataset if rate is None else self._at_rate(dataset, rate)
-        if not self._takes_signal:
-            return without_holes(dataset)
-        report_holes(dataset)
-        return dataset
-
-    def _at_rate(self, dataset: "Dataset", rate: float) -> "Dataset":
-        from graphkernel.features.columns import name_some
-        from graphkernel.io.pacing import keeps_rate, resampled
-
-        if not (others := [each for each in self.timelines(dataset) if not keeps_rate(each, rate)]):
-            return dataset
-        rates = name_some(
-            list({each.recording: f"{each.recording} ({1 / each.period:.4g} Hz)" for each in others}.values())
-        )
-        if flags_given(["keep_known"]):
-            raise ValueError(f"--keep-known needs data at the model's rate of {rate:.4g} Hz, unlike {rates}.")
-        dataset = resampled(dataset, rate)
-        warnings.warn(f"Resampled to the model's rate of {rate:.4g} Hz: {rates}.", stacklevel=2)
-        return dataset
+        if (timelines := tables.outline.timelines) is not None:
+            report_clock(timelines)
+            if rate is not None:
+                tables.check_rate(rate)
+                warn_of_resampling(timelines, rate)
+        if self._takes_signal:
+            report_holes(tables)
+        return tables.agreeing(rate=rate, keeps_gaps=self._takes_signal)

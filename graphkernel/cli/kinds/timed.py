@@ -1,23 +1,25 @@
 """What tables and recordings share: steps in time, with annotations in, and intervals or tracks out."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import click
 
-from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.base import DataKind, TrainingData
 from graphkernel.cli.kinds.tracks import check_track
 from graphkernel.cli.messages import counted
 from graphkernel.cli.options import EXISTING_PATH, Option
 from graphkernel.cli.saved_model import SavedModel
 
 if TYPE_CHECKING:
+    from graphkernel._runtime.stream import Runner, Stream
     from graphkernel.io import Dataset
     from graphkernel.io.annotations.annotation import Annotation
-    from graphkernel.io.timeline import Timeline
+    from graphkernel.io.segments import Segment
+    from graphkernel.io.timeline import Clock, Timeline
 
 _SUFFIX_OF_FORMAT = {"textgrid": ".TextGrid", "elan": ".eaf", "raven": ".selections.txt", "audacity": ".txt"}
 FORMATS = ("csv", "intervals", *_SUFFIX_OF_FORMAT)
@@ -58,6 +60,22 @@ WRITING_OPTIONS = [
 ]
 
 
+class FileByFile(NamedTuple):
+    datasets: "Stream"  # One for each file.
+    names: list[list[str]]  # Of each file's sequences.
+    outline: "Dataset"  # Of all the sequences, perhaps without their steps.
+
+
+class Bouts(NamedTuple):
+    """The predictions for one recording, as `write_predicted` takes them."""
+
+    recording: str
+    runs: list["Segment"]
+    times: Any
+    offset: float
+    clock: "Clock"
+
+
 @dataclass
 class TimedKind(DataKind):
     annotations: Path | None = None
@@ -69,7 +87,6 @@ class TimedKind(DataKind):
     overwrite: bool = False
     _known: dict[str, "Annotation"] = field(default_factory=dict, init=False)  # By the recording's name.
     _sounds: dict[str, Path] = field(default_factory=dict, init=False)  # For the tracks that describe theirs.
-    _tracks: list["Annotation"] | None = field(default=None, init=False)
 
     reading_options: ClassVar[list[Option]] = []
 
@@ -116,54 +133,98 @@ class TimedKind(DataKind):
     def inputs(self) -> list[Path]:
         return [] if self.annotations is None else [self.annotations]
 
-    def check_output(self, output: Path | None, dataset: "Dataset", inputs: list[Path]) -> None:
-        from graphkernel.io.timeline import by_recording
+    def stream_for_training(self, files: list[Path], unlabelled: set[Path], runner: "Runner") -> TrainingData:
+        """For a kind whose sequences are paths, which its front end reads."""
+        from graphkernel.streaming._sources import sequences_of
 
-        timelines = self.timelines(dataset)
-        names = list(by_recording(timelines))
-        destinations = self._destinations(output, names, has_clock=timelines[0].clock.style != "rows")
-        if destinations is None:
+        data = super().stream_for_training(files, unlabelled, runner)
+        return data._replace(X=sequences_of(data.X, data.transformers[0], None, runner))
+
+    def stream_for_model(
+        self,
+        files: list[Path],
+        model: SavedModel,
+        with_labels: bool,
+        runner: "Runner",
+        notes: dict[Path, Any],
+    ) -> FileByFile:
+        """The same. A kind may keep in `notes`, as JSON, what saves it from reading a file again."""
+        from graphkernel._runtime.stream import Part, Stream
+
+        dataset = self.read_for_model(files, model, with_labels)
+        parts = [
+            Part.of_file(file)._replace(item=_one_recording(dataset, place))
+            for place, file in enumerate(self.files_of(dataset))
+        ]
+        return FileByFile(Stream(parts, runner=runner), [[name] for name in dataset.names], dataset)
+
+    def plan_tracks(
+        self, output: Path | None, data: FileByFile, inputs: list[Path], finished: set[str] | None
+    ) -> dict[str, "Annotation"] | None:
+        """The annotation to write for each recording, by its name, or None if the output is one table.
+
+        It refuses a destination before predictions are computed. In a run that is resumed, the `finished`
+        recordings get none, unless theirs is gone.
+        """
+        dataset = data.outline
+        names = list(dict.fromkeys(dataset.names))
+        has_clock = dataset.durations is not None or dataset.timelines is not None
+        if (destinations := self._destinations(output, names, has_clock)) is None:
             read = [annotation.path for annotation in self._known.values()]
-            super().check_output(output, dataset, [*inputs, *self.inputs(), *read])
-            return
+            self.check_output(output, dataset, [*inputs, *self.inputs(), *read])
+            return None
         own = self.annotation_files(dataset) if self.overwrite else {}
-        self._tracks = [
-            check_track(
+        return {
+            name: check_track(
                 path,
                 self.tier,
                 inputs,
                 overwrite=self.overwrite,
+                is_resumed=finished is not None,
                 known=self._known.get(name),
                 own_annotations=own.get(name, []),
                 sound=self._sounds.get(name),
             )
             for name, path in zip(names, destinations, strict=True)
-        ]
+            if not (finished and name in finished and path.exists())
+        }
 
-    def write_predictions(self, dataset: "Dataset", predictions: Sequence[Any], output: Path | None) -> None:
+    def bouts(self, dataset: "Dataset", predictions: Sequence[Any]) -> Iterator[Bouts]:
+        """What each recording's track needs."""
         import numpy as np
 
-        from graphkernel.io.annotations.annotation import write_predicted
         from graphkernel.io.timeline import by_recording
 
-        if self._tracks is None:
-            self._write_steps(dataset, predictions, output)
-            return
         timelines = self.timelines(dataset)
-        for track, (name, places) in zip(self._tracks, by_recording(timelines).items(), strict=True):
-            track.path.parent.mkdir(parents=True, exist_ok=True)
-            write_predicted(
-                track,
-                self._known.get(name),
+        for name, places in by_recording(timelines).items():
+            yield Bouts(
+                name,
                 [run for place in places for run in timelines[place].segments(predictions[place])],
                 np.concatenate([self._labelled_at(timelines[place]) for place in places]),
-                offset=self.track_offset(timelines[places[0]]),
-                background=self.background,
-                clock=timelines[places[0]].clock,
+                self.track_offset(timelines[places[0]]),
+                timelines[places[0]].clock,
             )
 
-    def _write_steps(self, dataset: "Dataset", predictions: Sequence[Any], output: Path | None) -> None:
-        super().write_predictions(dataset, predictions, output)
+    def write_track(self, track: "Annotation", bouts: Bouts) -> None:
+        from graphkernel.io.annotations.annotation import write_predicted
+
+        track.path.parent.mkdir(parents=True, exist_ok=True)
+        write_predicted(
+            track,
+            self._known.get(bouts.recording),
+            bouts.runs,
+            bouts.times,
+            offset=bouts.offset,
+            background=self.background,
+            clock=bouts.clock,
+        )
+
+    def given_labels(self, recording: str) -> Any:
+        """What a person has put into a recording's annotation, if that was read."""
+        if (known := self._known.get(recording)) is None:
+            return []
+        is_true = self.annotations is not None and not self.overwrite  # Else they may be those of this run.
+        return sorted({*known.given, *known.marks, *known.unnamed, *(known.predicted if is_true else ())})
 
     def _labelled_at(self, timeline: "Timeline") -> Any:
         """The time at which each step takes its label from an annotation."""
@@ -197,6 +258,13 @@ class TimedKind(DataKind):
     def _usual_format(self, output: Path, implied: str | None, has_clock: bool) -> str:
         """What `--output` alone asks for."""
         return implied or "textgrid"
+
+
+def _one_recording(dataset: "Dataset", place: int) -> "Dataset":
+    own = {
+        name: getattr(dataset, name)[place : place + 1] for name in ("data", "target", "names", "durations")
+    }
+    return replace(dataset, **own)
 
 
 def _format_named_by(path: Path) -> str | None:

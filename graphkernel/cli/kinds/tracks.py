@@ -19,6 +19,7 @@ def check_track(
     inputs: Iterable[Path],
     *,
     overwrite: bool,
+    is_resumed: bool = False,
     known: "Annotation | None",
     own_annotations: list[Path],
     sound: Path | None = None,
@@ -29,7 +30,8 @@ def check_track(
     """
     from graphkernel.io.annotations.annotation import Annotation
 
-    if path.exists() and not overwrite:
+    # An interrupted run may have written it. Then it is ours to replace, unless somebody has touched it.
+    if path.exists() and not (overwrite or (is_resumed and _is_untouched(path, tier, sound))):
         raise ValueError(f"{path} exists. Choose another --output, or write into it with --overwrite.")
     if path.parent.exists():
         check_destination(path, _TRACK, inputs)
@@ -53,3 +55,12 @@ def check_track(
             "Fill in its gaps with --keep-known, or choose another --output or --tier."
         )
     return track
+
+
+def _is_untouched(path: Path, tier: str | None, sound: Path | None) -> bool:
+    from graphkernel.io.annotations.annotation import Annotation
+
+    try:
+        return Annotation.to_write_in(path, tier, sound).is_copy
+    except ValueError:
+        return False

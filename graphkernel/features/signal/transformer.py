@@ -102,7 +102,7 @@ class SignalFeatures(SequenceTransformer):
         n_samples = int(sequences.offsets[-1])
         if n_samples == 0:
             raise ValueError("X has no samples to measure.")
-        n_channels, names = sequences.layout
+        n_channels, names, _ = sequences.layout
         if n_channels > MAX_CHANNELS:
             raise ValueError(
                 f"Signal features are limited to {MAX_CHANNELS} channels, and X has {n_channels:,}. If these "

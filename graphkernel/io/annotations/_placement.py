@@ -26,15 +26,32 @@ class Placement(NamedTuple):
         return _scaled(shifted(segments, -self.offset), 1 / self.scale)
 
 
-def place(track: Track, times: np.ndarray, clock: Clock, offset: float, path: FilePath) -> Placement:
-    """How the track lies on the ascending `times` of a recording, which are written as `clock` says."""
+class Extent(NamedTuple):
+    """The times of the first and the last of all the rows that one annotation is about, and their number."""
+
+    first: float
+    last: float
+    n_rows: int
+
+    @classmethod
+    def of(cls, times: np.ndarray) -> "Extent":
+        return cls(float(times[0]), float(times[-1]), len(times))
+
+
+def place(
+    track: Track, times: np.ndarray, clock: Clock, offset: float, path: FilePath, whole: Extent | None = None
+) -> Placement:
+    """How the track lies on the ascending `times` of a recording, which are written as `clock` says.
+
+    They may be only a part of the `whole`.
+    """
     own, drawn = track.clock, [*track.segments, *track.others]
     if not drawn or not len(times):
         return Placement(offset)
-    first, last = float(times[0]), float(times[-1])
+    first, last, _ = whole = whole or Extent.of(times)
     earliest, latest = min(each.start for each in drawn), max(each.end for each in drawn)
     if own == ROWS:
-        return _by_rows(times, offset, path)
+        return _by_rows(times, whole, offset, path)
     if own == BARE and clock.unit != 1:  # As in our own intervals, they may be in the time column's unit.
         slack = 0.01 * (last - first) + clock.unit
         for unit in sorted([1.0, clock.unit], reverse=True):
@@ -43,11 +60,12 @@ def place(track: Track, times: np.ndarray, clock: Clock, offset: float, path: Fi
     return Placement(offset)
 
 
-def _by_rows(times: np.ndarray, offset: float, path: FilePath) -> Placement:
-    step = float(times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else 1.0
-    if np.abs(times - times[0] - step * np.arange(len(times))).max() >= step / 2:
+def _by_rows(times: np.ndarray, whole: Extent, offset: float, path: FilePath) -> Placement:
+    step = (whole.last - whole.first) / (whole.n_rows - 1) if whole.n_rows > 1 else 1.0
+    rows = round((times[0] - whole.first) / (step or 1)) + np.arange(len(times))
+    if np.abs(times - whole.first - step * rows).max() >= step / 2:
         raise ValueError(f"{path} counts rows, but those of its recording are not evenly spaced. Give times.")
-    zero = offset if is_date(offset) else offset + float(times[0])
+    zero = offset if is_date(offset) else offset + whole.first
     return Placement(zero - step / 2, step)  # Jitter then moves no row across an edge.
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from graphkernel.features.columns import name_some
 from graphkernel.io._text import FilePath
 from graphkernel.io.annotations._fit import check_fit
-from graphkernel.io.annotations._placement import Placement, place
+from graphkernel.io.annotations._placement import Extent, Placement, place
 from graphkernel.io.annotations.annotation import Annotation
 from graphkernel.io.annotations.overlaps import OverlapWarning, labelled_in_order, tidy_label
 from graphkernel.io.segments import REVIEWED, SUGGESTED, Segment, labels_at, mark_of
@@ -33,6 +33,7 @@ def label_steps(
     recording: str | None = None,
     with_predictions: bool = False,
     clock: Clock = SECONDS,
+    whole: Extent | None = None,
 ) -> list[np.ndarray]:
     """For each piece of one recording, an object array with each step's label, or None where it is unknown.
 
@@ -51,6 +52,8 @@ def label_steps(
         Whether labels count that we predicted and nobody corrected.
     clock : Clock
         How the recording writes its times. Numbers without a unit may be in its unit.
+    whole : Extent, optional
+        That of all the recordings, if the annotation also labels others on the same clock.
     """
     if not np.isfinite(offset):
         raise ValueError(f"The annotations' offset must be a finite number of seconds, not {offset!r}.")
@@ -62,8 +65,8 @@ def label_steps(
         annotation = Annotation.read(annotation, tier, None, recording)
     labels = np.full(len(times), None, object)
     if len(times) and (annotation.is_annotated or (with_predictions and annotation.is_prediction)):
-        placement = place(annotation.track, times[order], clock, offset, annotation.path)
-        labels[order] = _labels(annotation, times[order], placement, background, with_predictions)
+        placement = place(annotation.track, times[order], clock, offset, annotation.path, whole)
+        labels[order] = _labels(annotation, times[order], placement, background, with_predictions, whole)
     return np.split(labels, np.cumsum([len(piece) for piece in pieces], dtype=int))[:-1]
 
 
@@ -101,15 +104,16 @@ def _labels(
     placement: Placement,
     background: str | None,
     with_predictions: bool,
+    whole: Extent | None,
 ) -> np.ndarray:
     path, step = annotation.path, float(np.median(np.diff(times))) if len(times) > 1 else 0.0
     drawn = placement.forth(annotation.drawn(with_predictions))
     marks = placement.forth(annotation.marks)
-    check_fit(drawn or marks, times, step, placement.offset, path)
+    check_fit(drawn or marks, times if whole is None else np.array(whole[:2]), step, placement.offset, path)
     labels = labels_at(times, labelled_in_order(drawn, path, may_overlap=annotation.format.is_free))
     is_blank = ~_is_within(times, drawn)  # Not where labels overlap, which stays unknown.
     if background is not None:
-        if drawn and is_blank.all():
+        if drawn and is_blank.all() and whole is None:
             raise ValueError(f"{path}: no interval holds a step of its recording. Are its times in seconds?")
         is_blank &= ~_is_within(times, placement.forth(annotation.unnamed))
         labels[is_blank & _is_reviewed(times, marks, path)] = background
