@@ -47,7 +47,7 @@ class HeldOut:
 
         if not labels.known.any():
             raise ValueError(f"{name} holds no labels.")
-        units = Split.of(linkage, labels.codes, np.arange(len(X) + 1), encode_groups(groups, len(X)))
+        units = Split.of(linkage, labels.codes, np.arange(len(X)), encode_groups(groups, len(X)))
         if groups is not None and units.kind != "group":
             warn("The groups are not kept apart, since most labels are of classes that only one group has.")
         if units.kind == "stretch":

@@ -104,7 +104,7 @@ class Ablation:
         for name in self._variants:
             error, *differences = self._figures(name)
             cells = [_cell(error, False), *(_cell(each, each and each.is_clear) for each in differences)]
-            cells[0] = cells[0].lstrip("+") if name in self._mistakes else "failed"
+            cells[0] = cells[0].lstrip("+") if name in self._mistakes else "failed "
             rows.append([name + " !" * (name in self._unconverged), *cells])
         names, *columns = (column for column in zip(*rows, strict=True) if any(column[1:]))
         aligned = [[name.ljust(max(map(len, names))) for name in names]]

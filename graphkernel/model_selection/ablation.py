@@ -1,12 +1,12 @@
 """What each kernel, the graph and the chain are worth on the user's own data."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from numbers import Integral
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -24,9 +24,10 @@ from graphkernel.features._base import rereadable
 from graphkernel.learning.losses.costs import cost_matrix
 from graphkernel.model_selection._held_out import HeldOut
 from graphkernel.model_selection._results import Ablation
-from graphkernel.model_selection._variants import REFERENCE, list_variants
+from graphkernel.model_selection._variants import REFERENCE, Variant, list_variants
 
 _NO_LABELS = object()  # Whatever tries to read it as y fails.
+_NOTHING = np.empty(0, int)
 _SHARE_WORTH_A_WARNING = 0.5  # Equal steps, such as a word's, can be in both sets by right.
 
 
@@ -82,47 +83,104 @@ def ablate(
     check_number("n_splits", n_splits, at_least=2, integer=True)
     if test is not None and not (isinstance(test, tuple | list) and len(test) in (2, 3)):
         raise ValueError("test must be a pair (X, y), or (X, y, groups).")
-    list_variants(estimator, kernels := rereadable(kernels), variants or {}, True)  # Refuse before any work.
-    X, y, groups, are_graphs = *map(rereadable, (X, y, groups)), isinstance(estimator, GraphLabeler)
-    seed = estimator.random_state
-    seed = (
-        int(seed) if isinstance(seed, Integral) else seed_of(seed)
-    )  # One for all, so that they share graphs.
+    kernels, X, y, groups = map(rereadable, (kernels, X, y, groups))
+    list_variants(estimator, kernels, variants or {}, has_links=True)  # To refuse them before any work.
+    estimator = clone(estimator).set_params(verbose=False)
+    if not isinstance(estimator.random_state, Integral):  # All fits need one seed, to share their graphs.
+        estimator.random_state = seed_of(estimator.random_state)
 
     if transformers and verbose:
         announce("Computing features")
     X, X_test, transformers = _without_labels(transformers, X, test and rereadable(test[0]))
-    training = HeldOut.of(X, y, groups, are_graphs)
+    are_graphs = isinstance(estimator, GraphLabeler)
+    training = judged = HeldOut.of(X, y, groups, are_graphs)
     if test is None:
-        judged, folds = training, training.folds(n_splits, seed)
+        hidden = training.folds(n_splits, estimator.random_state)
     else:
-        judged = HeldOut.of(X_test, test[1], (*test, None)[2], are_graphs, "the test's y")
-        folds = [np.arange(len(judged.split.rows))]
+        judged, hidden = HeldOut.of(X_test, test[1], (*test, None)[2], are_graphs, "the test's y"), [_NOTHING]
+    folds = (_Fold.of(transformers, X, X_test, groups, training, judged, places) for places in hidden)
     rows = list_variants(estimator, kernels, variants or {}, training.has_links)
-    mistakes, unconverged = {name: np.zeros(len(judged.split.rows), bool) for name in rows}, set()
-
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as cache,
-        _progress(len(folds) * len(rows), verbose) as begin,
-        _warnings_once() as raised,
+        _progress(len(hidden) * len(rows), verbose) as begin,
     ):
-        shared = {"memory": estimator.memory or cache, "random_state": seed, "verbose": False}
-        for places in folds:
-            hidden = places if test is None else places[:0]
-            y_left, features, questions = training.without(hidden), X, X_test
-            if transformers:
-                front_end = clone(make_pipeline(*transformers))
-                features = front_end.fit_transform(X, y_left)
-                questions = None if test is None else front_end.transform(X_test)
+        estimator.memory = estimator.memory or cache
+        mistakes, unconverged = _measure(estimator, rows, folds, len(judged.split.rows), begin)
+    n_folds = len(hidden) if test is None else 0
+    return Ablation(judged.split.kind, n_folds, rows, mistakes, judged.split.units, unconverged)
+
+
+class _Fold(NamedTuple):
+    """What every model trains on, and what it is then asked."""
+
+    data: tuple[Any, Any, Any]  # X, y and groups.
+    classes: np.ndarray  # Of all the labels,
+    left: np.ndarray  # and the places of those that are still in y.
+    questions: Any
+    judged: HeldOut
+    places: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        transformers: list[Any],
+        X: Any,
+        X_test: Any,
+        groups: Any,
+        training: HeldOut,
+        judged: HeldOut,
+        hidden: np.ndarray,
+    ) -> "_Fold":
+        y = training.without(hidden)
+        if transformers:
+            front_end = clone(make_pipeline(*transformers))
+            X = front_end.fit_transform(X, y)
+            X_test = None if X_test is None else front_end.transform(X_test)
+        questions, places = (X, hidden) if X_test is None else (X_test, np.arange(len(judged.split.rows)))
+        return cls(
+            (X, y, groups),
+            training.labels.classes,
+            training.classes_without(hidden),
+            questions,
+            judged,
+            places,
+        )
+
+    def fit(self, estimator: Any) -> Any:
+        """A rare class may be wholly held out. It then has no place among the costs and the weights."""
+        if estimator.label_costs is not None:
+            costs = cost_matrix(estimator.label_costs, len(self.classes))
+            estimator.label_costs = costs[np.ix_(self.left, self.left)]
+        if isinstance(weights := estimator.class_weight, Mapping):
+            absent = np.delete(self.classes, self.left).tolist()
+            estimator.class_weight = {label: weights[label] for label in weights if label not in absent}
+        return estimator.fit(*self.data)
+
+    def warn_if_trained_on(self, estimator: Any) -> None:
+        share = estimator._share_trained_on(self.questions, self.judged.without(_NOTHING))
+        if share > _SHARE_WORTH_A_WARNING:
+            warn(f"About {share:.0%} of the test's labelled steps are trained on, so the errors are too low.")
+
+
+def _measure(
+    estimator: Any,
+    rows: dict[str, Variant],
+    folds: Iterable[_Fold],
+    n_labels: int,
+    begin: Callable[[str], None],
+) -> tuple[dict[str, np.ndarray], set[str]]:
+    """Whether each model gets each label wrong, and the models that did not converge."""
+    mistakes, unconverged = {name: np.zeros(n_labels, bool) for name in rows}, set()
+    with _warnings_once() as raised:
+        for fold in folds:
             for name, variant in rows.items():
                 begin(name)
                 if name not in mistakes:
                     continue
-                n_raised, fitted = len(raised), clone(estimator).set_params(**shared | dict(variant.settings))
+                n_raised = len(raised)
                 try:
-                    _keep_to_classes(fitted, training, hidden).fit(features, y_left, groups)
-                    asked = features if test is None else questions
-                    mistakes[name][places] = judged.mistakes(fitted, asked, places)
+                    fitted = fold.fit(clone(estimator).set_params(**variant.settings))
+                    mistakes[name][fold.places] = fold.judged.mistakes(fitted, fold.questions, fold.places)
                 except ValueError as error:
                     if name == REFERENCE:
                         raise
@@ -130,10 +188,9 @@ def ablate(
                     del mistakes[name]
                 if any(each.category is ConvergenceWarning for each in raised[n_raised:]):
                     unconverged.add(name)
-                if test is not None and name == REFERENCE:
-                    _warn_if_trained_on(fitted, questions, judged)
-    n_folds = len(folds) if test is None else 0
-    return Ablation(judged.split.kind, n_folds, rows, mistakes, judged.split.units, unconverged)
+                if name == REFERENCE and len(fold.places) == n_labels:  # Only a test set is asked whole.
+                    fold.warn_if_trained_on(fitted)
+    return mistakes, unconverged
 
 
 def _steps(model: Any) -> list[Any]:
@@ -156,22 +213,6 @@ def _without_labels(transformers: list[Any], X: Any, X_test: Any) -> tuple[Any, 
             return X, X_test, transformers[place:]
         X, X_test = transformed, None if X_test is None else transformer.transform(X_test)
     return X, X_test, []
-
-
-def _keep_to_classes(estimator: Any, training: HeldOut, hidden: np.ndarray) -> Any:
-    """A rare class may be wholly held out. It then has no place among the costs and the weights."""
-    classes, left = training.labels.classes, training.classes_without(hidden)
-    if estimator.label_costs is not None:
-        estimator.label_costs = cost_matrix(estimator.label_costs, len(classes))[np.ix_(left, left)]
-    if isinstance(weights := estimator.class_weight, Mapping):
-        absent = np.delete(classes, left).tolist()
-        estimator.class_weight = {label: weight for label, weight in weights.items() if label not in absent}
-    return estimator
-
-
-def _warn_if_trained_on(estimator: Any, X: Any, test: HeldOut) -> None:
-    if (share := estimator._share_trained_on(X, test.without(np.empty(0, int)))) > _SHARE_WORTH_A_WARNING:
-        warn(f"About {share:.0%} of the test's labelled steps are trained on, so the errors are too low.")
 
 
 @contextmanager

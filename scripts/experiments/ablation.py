@@ -1,101 +1,66 @@
-"""What each part of the kernel contributes, on smoothed handwriting or on a table of your own.
+"""What each kernel, the graph and the chain give on handwriting, and how the graph's settings matter.
 
-Handwriting: 40 labelled words in a pool of 1,000, few enough for the exact PointCloud kernel, tested on
-fold 0. With --data, each draw holds out a third of the table's labelled sequences as its test.
+40 labelled words in a pool of 1,000, few enough for the exact PointCloud kernel, tested on fold 0.
+For your own data, run `graphkernel ablate`.
 """
 
 from functools import partial
-from pathlib import Path
 
-import numpy as np
 import tasks
 from runner import argument_parser, cache_folder, output_path, plot_bars, print_table, run
 
 from graphkernel import SequenceLabeler
-from graphkernel.features import Standardizer
-from graphkernel.io import read_table
-from graphkernel.kernels import RBF, Kernel, Linear, Manifold, PointCloud, Polynomial
-
-POINT_CLOUD_STEPS = 10_000
+from graphkernel.kernels import RBF, Manifold, PointCloud
+from graphkernel.model_selection import ablate
 
 
-def mix(weight: float = 0.6, base: Kernel | None = None, **manifold: object) -> dict[str, object]:
-    return {"kernel": weight * Manifold(**manifold) + (1 - weight) * (base or RBF())}
+def mix(weight: float = 0.5, **manifold: object) -> dict[str, object]:
+    return {"kernel": weight * Manifold(**manifold) + (1 - weight) * RBF()}
 
 
-REFERENCE = "reference: 0.6 Manifold + 0.4 RBF"
-VARIANTS = {
-    REFERENCE: mix(),
-    "auto": {},
-    "no graph: linear": {"kernel": Linear(), "C": 0.1},
-    "no graph: polynomial": {"kernel": Polynomial()},
-    "no graph: RBF": {"kernel": RBF()},
-    "base: polynomial": mix(base=Polynomial()),
+GRAPHS = {
     "PointCloud alone": {"kernel": PointCloud()},
     "Manifold alone": {"kernel": Manifold()},
-    **{f"graph weight {weight}": mix(weight) for weight in (0.2, 0.4, 0.8)},
+    "RBF times Manifold": {"kernel": RBF() * Manifold()},
+    **{f"graph weight {weight}": mix(weight) for weight in (0.2, 0.8)},
     **{f"neighbours {count}": mix(n_neighbors=count) for count in (5, 20)},
-    **{f"rank {rank}": mix(n_components=rank) for rank in (25, 100, 800)},
-    **{f"power {power}": mix(power=power) for power in (1, 2, 4)},
+    **{f"rank {rank}": mix(n_components=rank) for rank in (25, 100)},
+    "power 1": mix(power=1),
     "diffusion, time 30": mix(diffusion_time=30),
-    **{f"window {window}": mix(window=window) for window in (0, 2, (0, 1))},
-    **{f"principal axes {count}": mix(n_axes=count) for count in (12, 128)},
-    "no chain": mix() | {"transition_scale": 0},
-    "no chain, window 0": mix(window=0) | {"transition_scale": 0},
+    **{f"window {window}": mix(window=window) for window in (0, 2)},
+    "principal axes 12": mix(n_axes=12),
     "order 2": mix() | {"order": 2},
 }
 
 
-def table_task(path: str, labelled: int | None, seed: int) -> tasks.Task:
-    table = read_table(path)
-    X = Standardizer().fit_transform(table.data)
-    has_labels = [labels is not None and np.not_equal(labels, None).any() for labels in table.target]
-    drawn = np.random.RandomState(seed).permutation(np.flatnonzero(has_labels))
-    if len(drawn) < 3:
-        raise SystemExit(f"{path} has {len(drawn)} labelled sequences, and the ablation needs at least 3.")
-    test, train = drawn[: len(drawn) // 3], drawn[len(drawn) // 3 :][:labelled]
-    y, pool = tasks.keep_labels(table.target, train), np.setdiff1d(np.arange(len(X)), test)
-    return tasks.Task(
-        [X[i] for i in pool], [y[i] for i in pool], [X[i] for i in test], [table.target[i] for i in test]
-    )
-
-
-def trial(seed: int, variant: str, data: str, labelled: int, pool: int, memory: str) -> dict[str, float]:
-    """The error, which is missing for PointCloud on more steps than it takes."""
-    task = (
-        tasks.ocr("smoothed", labelled, seed, pool=pool)
-        if data == "OCR"
-        else table_task(data, labelled, seed)
-    )
-    settings = VARIANTS[variant]
-    if isinstance(settings.get("kernel"), PointCloud) and sum(map(len, task.X)) > POINT_CLOUD_STEPS:
-        return {"error": np.nan}
-    return {"error": task.error(SequenceLabeler(memory=memory, **settings))}
+def trial(seed: int, study: str, features: str, labelled: int, pool: int, memory: str) -> dict[str, float]:
+    """Each model's error, and that less the reference's."""
+    task = tasks.ocr(features, labelled, seed, pool=pool)
+    reference, rows = ({}, {}) if study == "kernels" else (mix(), {"kernels": [], "variants": GRAPHS})
+    model = SequenceLabeler(memory=memory, **reference)
+    found = ablate(model, task.X, task.y, test=(task.X_test, task.y_test), **rows)
+    return {
+        f"{figure}: {row['model']}": 100 * row[figure]
+        for row in found.records()
+        for figure in ("error", "difference", "graph_effect", "chain_effect")
+        if row[figure] is not None
+    }
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, seeds=5)
-    parser.add_argument("--data", type=Path, help="a CSV or TSV table with `sequence` and `label` columns")
-    parser.add_argument(
-        "--labelled", type=int, default=40, help="the most sequences to train on (default 40)"
-    )
-    options = parser.parse_args()
-    data, name = (
-        (str(options.data.resolve()), f"ablation-{options.data.stem}")
-        if options.data
-        else ("OCR", "ablation")
-    )
-    labelled, pool = (5, 40) if options.quick else (options.labelled, 1000)
-    variants = list(VARIANTS)[:: 3 if options.quick else 1]
-    settings = [
-        {"variant": variant, "data": data, "labelled": labelled, "pool": pool} for variant in variants
+    options = argument_parser(__doc__, seeds=5).parse_args()
+    studies = [("kernels", "strokes"), ("kernels", "raw"), ("graphs", "strokes")][
+        : 1 if options.quick else None
     ]
-    summary = run(
-        name, partial(trial, memory=cache_folder(options)), settings, options, ("variant", REFERENCE)
-    )
-    print_table(summary, "variant", "figure")
-    errors, picture = summary[summary["figure"] == "error"], output_path(name, options, ".png")
-    plot_bars(errors, "variant", "figure", picture, title="Kernel ablation", xlabel="Error (%)")
+    sizes = {"labelled": 5, "pool": 40} if options.quick else {"labelled": 40, "pool": 1000}
+    settings = [{"study": study, "features": features} | sizes for study, features in studies]
+    summary = run("ablation", partial(trial, memory=cache_folder(options)), settings, options)
+    summary[["figure", "model"]] = summary["figure"].str.split(": ", n=1, expand=True)
+    for _, study in summary.groupby("study", sort=False):
+        print_table(study, "model", ["features", "figure"])
+    errors = summary.query("study == 'kernels' and figure == 'error'")
+    picture = output_path("ablation", options, ".png")
+    plot_bars(errors, "model", "features", picture, title="Kernel ablation", xlabel="Error (%)")
 
 
 if __name__ == "__main__":
