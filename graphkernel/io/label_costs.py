@@ -19,7 +19,7 @@ _LAYOUT = "The table has the predicted labels in its first row, and the true lab
 def read_label_costs(path: FilePath, labels: Sequence[str], decimal: str | None = None) -> np.ndarray:
     """The costs by [true, predicted], in the order of `labels`. The table may have more labels than those."""
     text, wanted = open_text(path).read(), set(labels)
-    tables = {separator: _rows(text, separator) for separator in SEPARATORS}
+    tables = {separator: _rows(text, separator, labels) for separator in SEPARATORS}
     candidates = [(separator, line) for separator, rows in tables.items() for line in rows]
     if not candidates:
         raise ValueError(f"{path} holds no table. {_LAYOUT}")
@@ -32,7 +32,8 @@ def read_label_costs(path: FilePath, labels: Sequence[str], decimal: str | None 
         header = ["", *header]
     columns = _places(dict(enumerate(header)), labels, f"{path}, line {top}", "column")
     rows = {line: row + [""] * (len(header) - len(row)) for line, row in rows.items()}
-    side = max(range(min(columns)), key=lambda at: len(wanted.intersection(row[at] for row in rows.values())))
+    others = [at for at in range(len(header)) if at not in columns]
+    side = max(others, key=lambda at: len(wanted.intersection(row[at] for row in rows.values())))
     lines = _places({line: row[side] for line, row in rows.items()}, labels, str(path), "row")
     for line in lines:
         if any(rows[line][len(header) :]):
@@ -50,12 +51,18 @@ def read_label_costs(path: FilePath, labels: Sequence[str], decimal: str | None 
     return _as_costs(cells, len(labels), decimal, separator, place_of)
 
 
-def _rows(text: str, separator: str) -> _Rows:
-    reader, rows = csv.reader(text.split("\n"), delimiter=separator, skipinitialspace=True), {}
+def _rows(text: str, separator: str, labels: Sequence[str]) -> _Rows:
+    """Spreadsheets capitalise words, so case counts only where it tells labels apart."""
+    spellings = {label.casefold(): label for label in labels}
+    if len(spellings) < len(labels):
+        spellings = {}
+    reader, rows = csv.reader(text.splitlines(keepends=True), delimiter=separator, skipinitialspace=True), {}
     with suppress(csv.Error):  # Under the wrong separator, a wide row is one overlong cell.
         for row in reader:
             if "".join(row).strip():
-                rows[reader.line_num] = [read_text_cell(cell) for cell in row]
+                rows[reader.line_num] = [
+                    spellings.get(cell.casefold(), cell) for cell in map(read_text_cell, row)
+                ]
     return rows
 
 
@@ -64,9 +71,9 @@ def _places(names: dict[int, str], labels: Sequence[str], where: str, noun: str)
     for place, name in names.items():
         places.setdefault(name, []).append(place)
     if missing := [repr(label) for label in labels if label not in places]:
-        found = name_some([repr(name) for name in places if name]) or "nothing"
+        found = name_some([repr(name) for name in places if name])
         raise ValueError(
-            f"{where}: there is no {noun} for the label {name_some(missing)}, but {found}. {_LAYOUT}"
+            f"{where}: there is no {noun} for the label {name_some(missing)} among [{found}]. {_LAYOUT}"
         )
     for label in labels:
         if len(places[label]) > 1:

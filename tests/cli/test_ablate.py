@@ -69,6 +69,7 @@ def test_train_takes_costs_by_the_labels_names(run, steps):
         (TABLE.replace(",0,", ",,").replace(",0\n", "\n"), "utf-8-sig"),
         (",,Predicted\n," + TABLE.replace("\n", "\n,").replace(",sit,3", "True,sit,3"), "utf-8"),
         (TABLE[1:], "utf-8"),
+        (TABLE.title(), "utf-8"),
     ],
 )
 def test_costs_as_people_save_them(text, encoding, tmp_path):
@@ -85,7 +86,7 @@ def test_costs_may_name_numbers_and_labels_that_the_data_lacks(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (",fall,", ",Fall,", "line 1: there is no column for the label 'fall'"),
+        (",fall,", ",fell,", "line 1: there is no column for the label 'fall'"),
         ("sit,3,1,0\n", "", "no row for the label 'sit'"),
         ("sit,3,1,0\n", "sit,3,1,0\n" * 2, "more than one row is named 'sit'"),
         ("2.5", "", "line 3, the cost of taking 'fall' for 'wälk': '' is not a number"),
