@@ -152,7 +152,7 @@ class SignalLabeler(ChainLabeler):
             wishes, usual_persistence=_USUAL_PERSISTENCE * is_scattered, usual_balance=_USUAL_BALANCE
         )
         channels = np.array([statistics[column].channel for column in metric.columns])
-        fitting.origins = Origins(*sequences.layout, channels)
+        fitting.origins = Origins(features.n_features_in_, sequences.feature_names, channels)
         fields, transitions = fitting.learn(problem, wishes, metric.menu)
         summary = fields["summary"]
         summary.trained_on = sketch_of_labelled(sequences, labels)
