@@ -22,7 +22,7 @@ from graphkernel.geometry.points import Projection, distinct_rows, windows
 from graphkernel.geometry.spectrum import lowest_eigenpairs
 from graphkernel.geometry.wild import are_wild
 
-MAX_VERTICES = 50_000
+MAX_VERTICES = 20_000
 _CONTEXT_WEIGHT = 0.7  # In a window, each step further from the middle counts this much less.
 _REACH = 4  # As a multiple of the squared distance to the last neighbour, where the pool is thin.
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,8 @@ from graphkernel.geometry.wild import wild_rows
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term, dot_products
 
 BLOCK_ENTRIES = 1 << 21  # Kernel values that one thread holds at a time.
+_ROUNDS_UP_TO = 100  # Exponents are differences of numbers as large as this.
+_FARTHEST, _LARGEST_SINGLE = 1e12, 1e30
 _SCALE_SAMPLE = 1000
 _RBF_SHARPNESS = 2.0
 # How far a label's squared spread, or squared length, may exceed the pool's before it sets a scale itself.
@@ -38,7 +40,7 @@ class _Formula(Kernel):
         formula = self._formula(sample, by_label)
         if resources.is_coarse and isinstance(formula, GaussianFormula) and formula.center is not None:
             formula.center = formula.center.astype(np.float32)
-        return [(1.0, _FormulaTerm(pool.values, formula))]
+        return [(1.0, _FormulaTerm(pool.values, formula, resources.may_round))]
 
 
 @stored("polynomial", degree=int, gamma=(REAL, None), coef0=REAL)
@@ -131,11 +133,31 @@ class GaussianFormula:
     wide_gamma: float | None  # If set, the kernel is the mean of the two Gaussians.
 
     def __call__(self, left: Matrix, right: Matrix) -> np.ndarray:
-        values = _squared_distances(left, right, self.center)
+        if self.center is None or self.center.dtype != np.float32:
+            exponents = -self.gamma * _squared_distances(left, right, self.center)
+        else:  # One matrix product, and no further pass over its result before the exponential.
+            exponents = self._lifted(left, 0) @ self._lifted(right, 1).T
         if self.wide_gamma is not None:
-            return (np.exp(-self.gamma * values) + np.exp(-self.wide_gamma * values)) / 2
-        values *= -self.gamma
-        return np.exp(values, out=values)
+            return (np.exp(exponents) + np.exp(self.wide_gamma / self.gamma * exponents)) / 2
+        return np.exp(exponents, out=exponents)
+
+    def rounded_for(self, support: Matrix) -> "GaussianFormula":
+        """The same in single precision, if that leaves four digits of the kernel against this support."""
+        if self.center is None or not len(support):
+            return self
+        is_near = self.gamma * row_norms(support - self.center, squared=True).max() <= _ROUNDS_UP_TO
+        center = self.center.astype(np.float32) if np.abs(self.center).max() < _LARGEST_SINGLE else self.center
+        is_centred = self.gamma * np.sum((center - self.center) ** 2) <= 1
+        return replace(self, center=center) if is_near and is_centred else self
+
+    def _lifted(self, steps: Matrix, side: int) -> np.ndarray:
+        """With u = sqrt(2 gamma) (x - center), the exponent is (u, -|u|^2 / 2, 1) . (v, 1, -|v|^2 / 2)."""
+        lifted, centred = np.ones((steps.shape[0], steps.shape[1] + 2), np.float32), steps - self.center
+        with np.errstate(over="ignore"):
+            centred *= np.sqrt(2 * self.gamma).item()
+        np.clip(centred, -_FARTHEST, _FARTHEST, out=lifted[:, :-2], casting="same_kind")
+        lifted[:, side - 2] = -row_norms(lifted[:, :-2], squared=True) / 2
+        return lifted
 
 
 Formula = PolynomialFormula | GaussianFormula
@@ -177,6 +199,7 @@ class ExpansionScorer:
 class _FormulaTerm(Term):
     values: Matrix
     formula: Formula
+    may_round: bool
 
     def embed(self, rows: np.ndarray) -> Matrix:
         return self.values[rows]
@@ -186,7 +209,10 @@ class _FormulaTerm(Term):
 
     def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
         used = np.flatnonzero(coefficients.any(axis=1))
-        return ExpansionScorer(self.formula, support[used], coefficients[used])
+        formula = self.formula
+        if self.may_round and isinstance(formula, GaussianFormula):
+            formula = formula.rounded_for(support[used])
+        return ExpansionScorer(formula, support[used], coefficients[used])
 
 
 def _spread(steps: Matrix, pool: Matrix, center: np.ndarray | None) -> float:
