@@ -145,10 +145,9 @@ class GaussianFormula:
         """The same in single precision, if that leaves four digits of the kernel against this support."""
         if self.center is None or not len(support):
             return self
-        is_near = self.gamma * row_norms(support - self.center, squared=True).max() <= _ROUNDS_UP_TO
-        center = self.center.astype(np.float32) if np.abs(self.center).max() < _LARGEST_SINGLE else self.center
-        is_centred = self.gamma * np.sum((center - self.center) ** 2) <= 1
-        return replace(self, center=center) if is_near and is_centred else self
+        center = np.clip(self.center, -_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
+        farthest = row_norms(support.astype(np.float64) - center, squared=True).max()
+        return replace(self, center=center) if self.gamma * farthest <= _ROUNDS_UP_TO else self
 
     def _lifted(self, steps: Matrix, side: int) -> np.ndarray:
         """With u = sqrt(2 gamma) (x - center), the exponent is (u, -|u|^2 / 2, 1) . (v, 1, -|v|^2 / 2)."""
