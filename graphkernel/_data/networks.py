@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 
@@ -19,6 +18,9 @@ from graphkernel._data.sequences import (
     split,
     stack,
 )
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ class Network:
 
 def check_graphs(X: Any, n_features: int | None = None, names: Any = None) -> Network:
     """The flat form of `X`, which is not modified. Any names of features must agree with `names`."""
+    import networkx as nx  # Models of sequences load sooner without it.
+
     if isinstance(X, nx.Graph):
         raise ValueError("X is one graph, but must be a list of graphs. Pass [X], and [y] with it.")
     if isinstance(X, str | bytes | Mapping) or not isinstance(X, Iterable):
@@ -120,7 +124,7 @@ def rows_of(values: Matrix) -> list[Matrix]:
     return list(split(values, np.arange(values.shape[0] + 1)) if sparse.issparse(values) else values)
 
 
-def _feature_names(graphs: list[nx.Graph], expected: Any) -> list[str] | None:
+def _feature_names(graphs: list["nx.Graph"], expected: Any) -> list[str] | None:
     names = None if expected is None else list(expected)
     for index, graph in enumerate(graphs):
         if (given := graph.graph.get("feature_names")) is not None:
@@ -133,7 +137,7 @@ def _feature_names(graphs: list[nx.Graph], expected: Any) -> list[str] | None:
     return names
 
 
-def _read_features(graphs: list[nx.Graph], n_features: int | None) -> Matrix:
+def _read_features(graphs: list["nx.Graph"], n_features: int | None) -> Matrix:
     rows = []
     for index, graph in enumerate(graphs):
         for node, features in graph.nodes(data="features"):
@@ -174,7 +178,7 @@ def _check_finite(row: Matrix) -> None:
         )
 
 
-def _read_edges(graphs: list[nx.Graph], offsets: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+def _read_edges(graphs: list["nx.Graph"], offsets: np.ndarray) -> tuple[np.ndarray, list[Any]]:
     edges, numbers = [], dict[Any, int]()
     for index, graph in enumerate(graphs):
         step_of = {node: step for step, node in enumerate(graph, offsets[index])}
@@ -197,8 +201,8 @@ def _adjacency(edges: np.ndarray, n_nodes: int) -> sparse.csr_array:
     return (joined + joined.T).astype(np.float32)
 
 
-def _direction(graphs: list[nx.Graph]) -> bool | None:
-    kinds = {graph.is_directed(): index for index, graph in enumerate(graphs) if not nx.is_empty(graph)}
+def _direction(graphs: list["nx.Graph"]) -> bool | None:
+    kinds = {graph.is_directed(): index for index, graph in enumerate(graphs) if any(graph.adj.values())}
     if len(kinds) > 1:
         raise ValueError(
             f"Graph {kinds[True]} is directed and graph {kinds[False]} is not. Make them one kind, with "

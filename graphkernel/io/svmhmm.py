@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.datasets import load_svmlight_file
 
 from graphkernel._data.sequences import stack
 from graphkernel._runtime.threads import blocks
@@ -62,6 +61,8 @@ def _parse_or_locate(steps: list[tuple[int, str]], path: FilePath) -> tuple[Any,
 
 
 def _parse(lines: list[str]) -> tuple[Any, np.ndarray, np.ndarray]:
+    from sklearn.datasets import load_svmlight_file  # Slow to import, and other formats do without it.
+
     if not all(map(_STEP_START.match, lines)):
         raise ValueError("a step must read `label qid:N index:value ...`.")
     content = io.BytesIO("\n".join(lines).encode())

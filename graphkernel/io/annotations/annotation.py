@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from graphkernel._runtime.files import replacing
-from graphkernel.features.audio import sample_rate_of
 from graphkernel.io._text import FilePath, open_text
 from graphkernel.io.annotations._placement import place
 from graphkernel.io.annotations._source import Source
@@ -75,6 +74,8 @@ class Annotation:
         """
         source = Source(path, open_text(path).read() if path.is_file() else "", tier, sample_rate=None)
         if sound is not None:
+            from graphkernel.features.audio import sample_rate_of  # Tables need no library for sound.
+
             source = source._replace(sample_rate=sample_rate_of(sound), recording=str(sound))
         return cls(format_of(source).prepare(source))
 
