@@ -11,6 +11,7 @@ import numpy as np
 from graphkernel._data.schema import Indices, ListOf, Whole, are_below, require, stored
 from graphkernel._data.sequences import Matrix, Steps
 from graphkernel.kernels._base import FeatureTerm, Kernel, Origins, Resources, Scorer, Term, as_kernel
+from graphkernel.kernels._pairwise import function_name
 
 
 @stored("on_chosen_columns", kernel=(str, Kernel), columns=(slice, int, str, ListOf((int, str))))
@@ -74,7 +75,7 @@ class OnColumns(Kernel):
         return places
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"OnColumns({as_kernel(self.kernel)!r}, {self.columns!r})"
+        return f"OnColumns({function_name(self.kernel)}, {self.columns!r})"
 
 
 @stored("on_columns", kernel=Kernel, start=Whole(), stop=Whole())

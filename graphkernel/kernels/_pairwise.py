@@ -70,6 +70,7 @@ def from_function(function: Any) -> Kernel:
 
 
 def function_name(function: Any) -> str:
+    """Or the usual text of what has no name, such as a kernel object."""
     return getattr(function, "__name__", None) or repr(function)
 
 

@@ -10,6 +10,7 @@ from graphkernel._data.sequences import Steps
 from graphkernel._data.settings import check_number
 from graphkernel.kernels._base import NAMED_KERNELS, Kernel, Resources, Term, as_kernel
 from graphkernel.kernels._manifold import Manifold
+from graphkernel.kernels._pairwise import function_name
 from graphkernel.kernels._representation import gram_between
 from graphkernel.kernels._surroundings import Surroundings
 
@@ -55,6 +56,9 @@ class WithGraph(Kernel):
         if self.share > 1:
             raise ValueError(f"share must be at most 1, not {self.share!r}.")
         return float(self.share)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"WithGraph({function_name(self.kernel)}, share={self.share!r})"
 
 
 def size_of(terms: list[tuple[float, Term]], pool: Steps, resources: Resources) -> float:

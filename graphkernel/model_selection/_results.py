@@ -49,7 +49,7 @@ class Ablation:
     >>> found.error("reference").value, found.compare("linear", "reference").is_clear
     (0.0, True)
     >>> found.settings("linear + graph")["kernel"]
-    WithGraph(kernel='linear')
+    WithGraph('linear', share=0.5)
     """
 
     unit: str
