@@ -14,6 +14,7 @@ from graphkernel.cli.messages import counted, quiet_option, report
 from graphkernel.cli.options import data_argument, model_option
 from graphkernel.cli.saved_model import SavedModel
 from graphkernel.cli.scheduler import runner_for, scheduler_option
+from graphkernel.cli.start_up import loading_libraries
 
 if TYPE_CHECKING:
     from graphkernel._runtime.stream import Runner
@@ -55,8 +56,9 @@ def predict(
     output = None if output == Path("-") else output
     if resume and (output is None or (output.exists() and not (output.is_file() or output.is_dir()))):
         raise click.UsageError("--resume needs a file or a folder as --output.")
-    kind, files = kinds.identify(data, options)
-    model = kind.load_model(model_path)
+    with loading_libraries():
+        kind, files = kinds.identify(data, options)
+        model = kind.load_model(model_path)
     with runner_for(scheduler) as runner:
         if isinstance(kind, TimedKind):
             journal = Journal(output, files, model_path, options | {"keep_known": keep_known}, resume)

@@ -15,7 +15,7 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from graphkernel import estimators, features, kernels  # noqa: F401  (importing a class declares it)
+from graphkernel import estimators, features, kernels
 from graphkernel._data.schema import (
     SCHEMAS,
     Field,
@@ -98,8 +98,7 @@ class Decoder:
             return value
         match dict(zip(value, map(self.decode, value.values()), strict=True)):
             case {"type": str(name), **state}:
-                require(name in SCHEMAS, f"it has an object of the unknown type {name!r:.80}")
-                return _rebuild(SCHEMAS[name], state)
+                return _rebuild(_schema_named(name), state)
             case {"array": int(number)}:
                 return self._read_array(number)
             case {"bytes": str(digits)}:
@@ -115,6 +114,22 @@ class Decoder:
             case {"csr": [entries, columns, starts, (int(), int()) as shape]}:
                 return _sparse_matrix(entries, columns, starts, shape)
         raise ValueError(f"it has a malformed entry with the keys {list(value)!r:.80}")
+
+
+def _schema_named(name: str) -> Schema:
+    """Importing a class declares it and its parts. Most models need only the first few."""
+    usual = [
+        (estimators, "SequenceLabeler"),
+        (features, "TableColumns"),
+        (features, "Standardizer"),
+        (estimators, "SignalLabeler"),
+    ]
+    others = [(package, each) for package in (estimators, features, kernels) for each in package.__all__]
+    for package, public_name in (*usual, *others):
+        if name not in SCHEMAS:
+            getattr(package, public_name)
+    require(name in SCHEMAS, f"it has an object of the unknown type {name!r:.80}")
+    return SCHEMAS[name]
 
 
 def _in_words(value: Any) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import ExtraTreesClassifier
 
 from graphkernel._data.examples import Examples
 from graphkernel._data.labels import Labels
@@ -125,6 +124,8 @@ class Metric:
 
 def _importances(features: np.ndarray, truth: np.ndarray, seed: int, threads: int) -> np.ndarray:
     """Leaves of a few steps, and classes of equal weight, keep single stretches from deciding."""
+    from sklearn.ensemble import ExtraTreesClassifier  # Slow to import, and prediction does without it.
+
     rows = np.random.default_rng(seed).permutation(len(truth))[:_MOST_STEPS]
     leaf = int(np.clip(len(rows) // 100, 1, 3))
     forest = ExtraTreesClassifier(

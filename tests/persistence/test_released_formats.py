@@ -9,7 +9,7 @@ from model_files import manifest_of, objects_in, rewrite
 from reference_data import PLACES, public_state, reference_data, reference_inputs, results
 from sklearn.base import BaseEstimator
 
-from graphkernel import load, save
+from graphkernel import estimators, features, load, save
 from graphkernel._data.schema import SCHEMAS
 from graphkernel.features import MFCC, mfcc
 from graphkernel.geometry import laplacian, neighborhoods, neighbors
@@ -17,6 +17,9 @@ from graphkernel.inference import graph_plan
 from graphkernel.inference.loopy.propagation import Schedule
 from graphkernel.kernels import _surroundings
 from graphkernel.persistence._migrations import FORMAT_VERSION, migrated
+
+for package in estimators, features:
+    inspect.getmembers(package)  # A class joins SCHEMAS when it is first used.
 
 FOLDER = Path(__file__).parent / "models"
 MODELS = sorted(FOLDER.glob("*.model"))
