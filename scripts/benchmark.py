@@ -23,6 +23,7 @@ import numpy as np
 import pycrfsuite
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.semi_supervised import LabelSpreading
+from sklearn.svm import SVC
 
 from graphkernel import SequenceLabeler, save
 
@@ -113,9 +114,9 @@ def linear(folder: str) -> None:
 
 
 def semi_supervised(folder: str) -> None:
-    """The default fit on the smoothed OCR pool with 40 labelled words, a refit, and prediction."""
+    """The default fit on the strokes of the OCR pool with 40 labelled words, and a refit."""
     warm_up()
-    task, model = tasks.ocr("smoothed", 40, 0), SequenceLabeler()
+    task, model = tasks.ocr("strokes", 40, 0), SequenceLabeler()
     ours = seconds(lambda: model.fit(task.X, task.y), 2)
     print(f"Default fit: {peak()}; {weight(model, folder)}")
     steps, _, codes = peers.flatten(task.X, task)
@@ -124,16 +125,25 @@ def semi_supervised(folder: str) -> None:
     compare("Default fit", ours, "LabelSpreading", theirs)
     print(f"  on one thread: {seconds(lambda: SequenceLabeler(n_jobs=1).fit(task.X, task.y)):.2f} s")
 
-    cached, other = SequenceLabeler(memory=folder), tasks.ocr("smoothed", 40, 1)
+    cached, other = SequenceLabeler(memory=folder), tasks.ocr("strokes", 40, 1)
     cached.fit(task.X, task.y)
     compare("Refit through memory", seconds(lambda: cached.fit(other.X, other.y), 2), "first fit", ours)
 
-    model.predict(task.X_test)
-    for threads in (1, -1):
-        taken = seconds(partial(model.set_params(n_jobs=threads).predict, task.X[:2000]))
-        print(
-            f"Predicting with n_jobs={threads}: {sum(map(len, task.X[:2000])) / taken:,.0f} letters a second"
-        )
+
+def prediction(folder: str) -> None:
+    """The default model of 160 labelled words beside an SVC on the same letters, for each of three draws."""
+    for seed in range(3):
+        task = tasks.ocr("strokes", 160, seed)
+        model = SequenceLabeler(memory=folder).fit(task.X, task.y)
+        svc = SVC(C=10).fit(*map(np.concatenate, task.labelled()))
+        letters = np.concatenate(task.X_test)
+        theirs = seconds(partial(svc.predict, letters), 3)
+        print(f"{model.kernel_}; SVC predicts {len(letters) / theirs:,.0f} letters a second")
+        for threads in (1, -1):
+            ours = seconds(partial(model.set_params(n_jobs=threads).predict, task.X_test), 5)
+            print(
+                f"  n_jobs={threads}: {len(letters) / ours:,.0f} a second; {ours / theirs:.3f} of SVC's time"
+            )
     for X in (list(task.X[:2000]), list(task.X[:2000]) * 10):
         tracemalloc.start()
         model.predict(X)
@@ -143,24 +153,30 @@ def semi_supervised(folder: str) -> None:
 
 
 def scale(folder: str) -> None:
-    """Ten times the unlabelled steps. They are 39 features wide, and scatter about 40 curved clusters."""
+    """Ten times the unlabelled steps, twice. They are 39 features wide, around 40 curved clusters."""
     warm_up()
-    rng, times = np.random.default_rng(0), []
+    rng, X, y = np.random.default_rng(0), [], []
     centres, mixing = rng.normal(size=(40, 10)), rng.normal(size=(10, 39)) / 3
-    y = [np.repeat(rng.integers(40, size=25), 8) for _ in range(5050)]
-    hidden = (centres[labels] + 0.6 * rng.normal(size=(200, 10)) for labels in y)
-    X = [(np.tanh(each @ mixing) + 0.1 * rng.normal(size=(200, 39))).astype(np.float32) for each in hidden]
-    for n in (500, 5000):
+
+    def draw() -> tuple[np.ndarray, np.ndarray]:
+        labels = np.repeat(rng.integers(40, size=25), 8)
+        hidden = centres[labels] + 0.6 * rng.normal(size=(200, 10))
+        return (np.tanh(hidden @ mixing) + 0.1 * rng.normal(size=(200, 39))).astype(np.float32), labels
+
+    test = [*zip(*(draw() for _ in range(500)), strict=True)]
+    for n_sequences in (500, 5000, 50_000):
+        for steps, labels in (draw() for _ in range(n_sequences - len(X))):
+            X.append(steps)
+            y.append(labels if len(y) < 5 else None)
         model = SequenceLabeler()
-        times.append(seconds(partial(model.fit, X[:n], tasks.keep_labels(y[:n], range(5)))))
-        error = 100 * (1 - model.score(X[-50:], y[-50:]))
-        print(f"{200 * n:,} steps: {times[-1]:.1f} s; {peak()}; error {error:.1f}%; {weight(model, folder)}")
-    print(f"  {times[1] / times[0]:.1f} times the time")
+        taken, memory = seconds(partial(model.fit, X, y)), peak()
+        error = 100 * (1 - model.score(*test))
+        print(f"{200 * len(X):,} steps: {taken:.1f} s; {memory}; error {error:.2f}%; {weight(model, folder)}")
 
 
 def all_labelled(folder: str, order: int) -> None:
-    """The RBF chain on all 47,535 smoothed letters of folds 1-9."""
-    task = tasks.ocr_supervised("smoothed", tasks.ocr_words("smoothed").folds > 0)
+    """The RBF chain on the strokes of all 47,535 letters of folds 1-9."""
+    task = tasks.ocr_supervised("strokes", tasks.ocr_words("strokes").folds > 0)
     model = SequenceLabeler("rbf", order=order, transition_scale={1: 0.6, 2: (0.2, 2)}[order])
     taken = seconds(lambda: model.fit(task.X, task.y))
     error = 100 * (1 - model.score(task.X_test, task.y_test))
@@ -179,6 +195,7 @@ def compilation(folder: str) -> None:
 BENCHMARKS = {
     "linear": linear,
     "semi-supervised": semi_supervised,
+    "prediction": prediction,
     "scale": scale,
     "rbf": partial(all_labelled, order=1),
     "rbf-order-2": partial(all_labelled, order=2),

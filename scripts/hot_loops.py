@@ -4,6 +4,8 @@ A loop's floor is the longer of two times: its arithmetic at the rate of a large
 memory traffic at the rate of reading a large array.
 """
 
+from functools import partial
+
 import numpy as np
 from benchmark import seconds, tasks
 
@@ -55,18 +57,15 @@ def main() -> None:
         "Viterbi", seconds(lambda: viterbi(scores, table, steps.offsets), 5), 2 * n * K * K, "f8", 8 * n * K
     )
 
-    left, right, rbf = (
-        1.0 * steps.values[:1024],
-        1.0 * steps.values[:2048],
-        GaussianFormula(0.05, np.zeros(d)),
-    )
-    report("RBF block", seconds(lambda: rbf(left, right), 5), 2 * 1024 * 2048 * d, "f8", 8 * 1024 * 2048)
+    left, right = steps.values[:1024].astype("f4"), steps.values[:2048].astype("f4")
+    taken = seconds(partial(GaussianFormula(0.05, np.zeros(d, "f4"), None), left, right), 5)
+    report("RBF block", taken, 2 * 1024 * 2048 * d, "f4", 4 * 1024 * 2048)
 
     points = project(steps.values, 32, 0)[1]
     index = NeighborIndex(points, Cells.fit(points, 0))
     found = index.search(points, 11)
     compared = n * (len(index.cells.centroids) + 8 * n / len(index.cells.centroids))
-    report("Neighbours", seconds(lambda: index.search(points, 11)), 2 * compared * 32, "f4", points.nbytes)
+    report("Neighbours", seconds(lambda: index.search(points, 11), 3), 2 * compared * 32, "f4", points.nbytes)
 
     operator, (block, other) = _Operator(normalized_laplacian(*found).matrix), np.ones((2, n, LANES), "f4")
     taken, entries = seconds(lambda: _recur(*operator.csr, block, other, 1.0, 0.0), 9), len(operator.csr[1])

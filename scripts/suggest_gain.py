@@ -14,7 +14,7 @@ import numpy as np
 
 from graphkernel import SequenceLabeler
 from graphkernel.datasets import load_ocr
-from graphkernel.features import GlyphSmoother
+from graphkernel.features import GlyphStrokes
 from graphkernel.metrics import label_error
 from graphkernel.model_selection import suggest
 
@@ -25,8 +25,8 @@ CHOICES = ["suggested", "random", "random, same lengths"]
 class Experiment:
     def __init__(self, cache: str):
         pool, test = load_ocr(folds=range(1, 10)), load_ocr(folds=0)
-        self.X, self.y = GlyphSmoother().transform(pool.data), pool.target
-        self.X_test, self.y_test = GlyphSmoother().transform(test.data), test.target
+        self.X, self.y = GlyphStrokes().transform(pool.data), pool.target
+        self.X_test, self.y_test = GlyphStrokes().transform(test.data), test.target
         self.lengths = np.array([len(word) for word in self.y])
         self.model = SequenceLabeler(memory=cache)
 

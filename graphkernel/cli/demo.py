@@ -33,7 +33,7 @@ def demo(output: Path) -> None:
 
     from graphkernel import SequenceLabeler
     from graphkernel.datasets import load_ocr
-    from graphkernel.features import GlyphSmoother
+    from graphkernel.features import GlyphStrokes
     from graphkernel.metrics import label_error
 
     X, y = load_ocr(folds=range(1, 10), return_X_y=True)
@@ -47,7 +47,7 @@ def demo(output: Path) -> None:
         report(
             f"\nLearning from {_LABELLED_WORDS} labelled words and {len(data[0]) - len(labelled):,} others"
         )
-        model = make_pipeline(GlyphSmoother(), SequenceLabeler(verbose=not is_quiet()))
+        model = make_pipeline(GlyphStrokes(), SequenceLabeler(verbose=not is_quiet()))
         readings[name] = model.fit(*data).predict(X_test)
 
     errors = {name: label_error(y_test, words) for name, words in readings.items()}

@@ -60,8 +60,7 @@ CURVES = {
     ),
 }
 DRAWS = {
-    "raw": partial(tasks.ocr, "raw"),
-    "smoothed": partial(tasks.ocr, "smoothed"),
+    **{features: partial(tasks.ocr, features) for features in ("raw", "smoothed", "strokes")},
     "speech": tasks.arctic,
     "uspst": tasks.uspst_at_random,
 }
@@ -94,7 +93,9 @@ def print_labels_saved(summary: pd.DataFrame) -> None:
 def main() -> None:
     parser = argument_parser(__doc__, seeds=3)
     parser.add_argument("curve", choices=CURVES)
-    parser.add_argument("--features", choices=["smoothed", "raw"], default="smoothed", help="for handwriting")
+    parser.add_argument(
+        "--features", choices=["strokes", "smoothed", "raw"], default="strokes", help="for handwriting"
+    )
     options = parser.parse_args()
     curve = CURVES[options.curve]
     if options.curve in DRAWS:

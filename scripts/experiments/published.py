@@ -26,8 +26,9 @@ PROTOCOLS = {
     "two of each word": ["RBF, order 2", "default, order 2"],
     "new words, 626 labelled": ["RBF, no chain", "RBF", "RBF, order 2", "RBF, chain chosen", "default"],
     "new words, 40 labelled": ["RBF, no chain", "RBF", "default"],
-    "train 9 folds": ["linear", "RBF", "RBF, order 2"],
+    "train 9 folds": ["linear", "RBF", "default", "RBF, order 2"],
 }
+FEATURES = ("raw", "strokes")
 VOCABULARY_FOLDS = 5
 
 
@@ -57,13 +58,16 @@ def trial(seed: int, protocol: str, features: str, model: str) -> dict[str, floa
 def main() -> None:
     parser = argument_parser(__doc__, seeds=10)
     parser.add_argument("--protocol", choices=PROTOCOLS, action="append", help="only these (default: all)")
+    parser.add_argument("--features", choices=FEATURES, action="append", help="only these (default: both)")
+    parser.add_argument("--model", choices=MODELS, action="append", help="only these (default: all)")
     options = parser.parse_args()
     settings = [
         {"protocol": protocol, "features": features, "model": model, "seed": fold}
         for protocol in options.protocol or PROTOCOLS
         for fold in range(min(options.seeds, VOCABULARY_FOLDS if protocol.startswith("new") else 10))
         for model in PROTOCOLS[protocol]
-        for features in ("raw", "smoothed")
+        if model in (options.model or MODELS)
+        for features in options.features or FEATURES
     ]
     if options.quick:
         settings = [setting for setting in settings if setting["model"] == "linear"][:1]

@@ -21,9 +21,9 @@ from graphkernel.metrics import label_error
 
 OCR = {
     f"OCR {features}, {labelled} words": partial(tasks.ocr, features, labelled)
-    for features, labelled in (("raw", 10), ("smoothed", 40), ("smoothed", 320))
+    for features, labelled in (("raw", 10), ("strokes", 40), ("strokes", 320))
 } | {
-    f"OCR smoothed, {labelled} words of {pool}": partial(tasks.ocr, "smoothed", labelled, pool=pool)
+    f"OCR strokes, {labelled} words of {pool}": partial(tasks.ocr, "strokes", labelled, pool=pool)
     for labelled, pool in ((40, 100), (300, 400))
 }
 EXTERNAL = {

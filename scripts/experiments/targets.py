@@ -8,19 +8,19 @@ from runner import argument_parser, cache_folder, output_path, plot_bars, print_
 
 from graphkernel import SequenceLabeler
 
-TWO_OF_EACH = "smoothed, two of each word, order 2"
-ONE_FOLD = "smoothed, fold 0 labelled, no unlabelled"
+TWO_OF_EACH = "strokes, two of each word, order 2"
+ONE_FOLD = "strokes, fold 0 labelled, no unlabelled"
 USPST = "USPST, 50 labels"
 FEW_LABELS = {
-    f"{features}, {n} words": (features, n) for features in ("raw", "smoothed") for n in (10, 40, 160)
+    f"{features}, {n} words": (features, n) for features in ("raw", "strokes") for n in (10, 40, 160)
 }
 
 
 def trial(seed: int, case: str, memory: str) -> dict[str, float]:
     if case == TWO_OF_EACH:
-        task = tasks.ocr_two_of_each("smoothed", seed)
+        task = tasks.ocr_two_of_each("strokes", seed)
     elif case == ONE_FOLD:
-        task = tasks.ocr_supervised("smoothed", tasks.ocr_words("smoothed").folds == 0)
+        task = tasks.ocr_supervised("strokes", tasks.ocr_words("strokes").folds == 0)
     else:
         task = tasks.uspst(seed) if case == USPST else tasks.ocr(*FEW_LABELS[case], seed)
     model = partial(SequenceLabeler, order=2 if case == TWO_OF_EACH else 1, memory=memory)
@@ -31,7 +31,7 @@ def main() -> None:
     options = argument_parser(__doc__, seeds=3).parse_args()
     settings = [{"case": case} for case in (*FEW_LABELS, TWO_OF_EACH)] + [{"case": ONE_FOLD, "seed": 0}]
     if options.quick:
-        settings = [{"case": "smoothed, 10 words", "seed": 0}]
+        settings = [{"case": "strokes, 10 words", "seed": 0}]
     elif "GRAPHKERNEL_DATA" in os.environ:
         settings += [{"case": USPST, "seed": split} for split in range(10)]
     else:

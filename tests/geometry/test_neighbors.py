@@ -16,6 +16,7 @@ from graphkernel.geometry import neighborhoods, neighbors
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import EXACT_UP_TO, Cells, NeighborIndex
 from graphkernel.geometry.points import Projection, distinct_rows, windows
+from graphkernel.geometry.tiles import Tiles
 
 
 def cloud(n, width, hidden=6):
@@ -126,3 +127,20 @@ print(faiss.omp_get_max_threads())
 """
     finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert finished.stdout.split() == ["False", "1", "3"], finished.stderr
+
+
+@pytest.mark.parametrize("width", [1, 2, 7, 40])
+def test_tiles_find_the_nearest_within_the_cells_asked_for(width):
+    rng = np.random.default_rng(width)
+    points, queries = 1000 + rng.random((300, width), "f4"), 1000 + rng.random((50, width), "f4")
+    cell_of = np.minimum(rng.geometric(0.5, len(points)), 9)  # Cell 0 is empty, and the last are nearly so.
+    cells = np.array([rng.permutation(10)[:2] for _ in queries])
+    measured = cdist(queries, points, "sqeuclidean")
+    allowed = np.where((cell_of == cells[:, :, None]).any(axis=1), measured, np.inf)
+    for distances, (nearest, found) in [
+        (measured, Tiles(points).search(queries, 12)),
+        (allowed, Tiles(points, cell_of, 10).search(queries, 12, cells)),
+    ]:
+        np.testing.assert_allclose(found, np.sort(distances)[:, :12], rtol=1e-5)
+        of_nearest = np.where(nearest < 0, np.inf, np.take_along_axis(distances, nearest, axis=1))
+        np.testing.assert_allclose(found, of_nearest, rtol=1e-5)

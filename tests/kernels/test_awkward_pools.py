@@ -14,6 +14,7 @@ from graphkernel.geometry import neighborhoods
 from graphkernel.geometry.points import Projection
 from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial, Surroundings
 from graphkernel.kernels._base import Resources
+from graphkernel.kernels._formulas import GaussianFormula
 
 KERNELS = [Linear(), Polynomial(), RBF(), Manifold(), PointCloud()]
 
@@ -164,3 +165,14 @@ def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, damage, files):
     margins()  # The rebuilding may have cleared entries that were intact.
     monkeypatch.setattr(neighborhoods, "lowest_eigenpairs", None)
     np.testing.assert_array_equal(margins(), expected)
+
+
+@pytest.mark.parametrize(("offset", "outlier", "rounds"), [(0, 0, True), (1e5, 0, True), (0, 300, False)])
+def test_a_gaussian_is_rounded_only_where_it_keeps_four_digits(offset, outlier, rounds):
+    support, new = offset + np.random.default_rng(0).normal(size=(2, 40, 5))
+    support[0] += outlier
+    new[0], new[1] = support[0] + 0.5, 1e60
+    exact = GaussianFormula(0.2, np.median(support, axis=0), None)
+    found = exact.rounded_for(support)(new, support)
+    assert (found.dtype == np.float32) == rounds
+    np.testing.assert_allclose(found, np.exp(-0.2 * cdist(new, support, "sqeuclidean")), atol=1e-5)
