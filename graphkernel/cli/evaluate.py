@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Callable
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import click
 from graphkernel.cli import kinds
 from graphkernel.cli.destinations import PLOT, check_destination
 from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.text import Text
 from graphkernel.cli.kinds.timed import TimedKind
 from graphkernel.cli.messages import counted, printable, quiet_option, report
 from graphkernel.cli.options import data_argument, json_option, model_option
@@ -40,7 +42,8 @@ def evaluate(
 ) -> None:
     """Compare the model's predictions with the labels in DATA, which it should not have been trained on.
 
-    Steps whose label is unknown are not scored. In JSON, errors are fractions.
+    Steps whose label is unknown are not scored. BIO tags also get the F1 of their spans. In JSON, errors
+    are fractions.
     """
     kind, files = kinds.identify(data, options)
     if plot is not None:
@@ -65,7 +68,8 @@ def evaluate(
         timelines = list(compress(kind.timelines(dataset), labelled))
         truth, predictions = (_at_rows(each, timelines) for each in (truth, predictions))
         period = _seconds_per_row(timelines)
-    scores = _scores(truth, predictions, list(compress(dataset.names, labelled)))
+    names = map(str, kind.files_of(dataset)) if isinstance(kind, Text) else dataset.names
+    scores = _scores(truth, predictions, list(compress(names, labelled)), isinstance(kind, TimedKind))
     click.echo(json.dumps(scores, indent=2) if as_json else _as_text(scores, kind, period))
     if plot is not None:
         _save_confusion_plot(truth, predictions, plot)
@@ -89,22 +93,28 @@ def _seconds_per_row(timelines: list["Timeline"]) -> float | None:
     return None if timelines[0].clock.style == "rows" or max(periods) > 1.05 * min(periods) else periods[0]
 
 
-def _scores(truth: Any, predictions: Any, names: list[str]) -> dict[str, Any]:
+def _scores(truth: Any, predictions: Any, names: list[str], has_bouts: bool) -> dict[str, Any]:
     from graphkernel import metrics
+    from graphkernel._data.spans import are_span_tags
 
     classes = metrics.precision_recall(truth, predictions)
-    has_order = not isinstance(truth[0], dict)
-    return {
+    scores = {
         "error": metrics.label_error(truth, predictions),
         "balanced_error": metrics.balanced_error(truth, predictions),
         "sequence_error": metrics.sequence_error(truth, predictions),
-        "segment_error": metrics.segment_error(truth, predictions) if has_order else None,
-        "segment_f1": metrics.segment_f1(truth, predictions) if has_order else None,
+        "segment_error": metrics.segment_error(truth, predictions) if has_bouts else None,
+        "segment_f1": metrics.segment_f1(truth, predictions) if has_bouts else None,
         "steps": sum(scores.support for scores in classes.values()),
         "sequences": len(truth),
         "classes": {str(label): scores._asdict() for label, scores in classes.items()},
         "recordings": _by_recording(truth, predictions, names),
     }
+    if not isinstance(truth[0], dict) and are_span_tags(classes):
+        scores["span_f1"] = metrics.span_f1(truth, predictions)
+        scores["spans"] = {
+            name: own._asdict() for name, own in metrics.span_scores(truth, predictions).items()
+        }
+    return scores
 
 
 def _by_recording(truth: Any, predictions: Any, names: list[str]) -> dict[str, dict[str, Any]]:
@@ -141,23 +151,33 @@ def _as_text(scores: dict[str, Any], kind: DataKind, period: float | None) -> st
         lines.append(
             f"Segmental F1    {scores['segment_f1']:7.2%}  of segments matched by half, higher is better"
         )
-    by_label = {
-        label: f"{own['precision']:9.1%}  {own['recall']:7.1%}  {amount(own['support']):>9}"
-        for label, own in scores["classes"].items()
-    }
-    lines += _table("Label", f"Precision   Recall  {measure:>9}", by_label)
+    if "span_f1" in scores:
+        n_spans = counted(sum(own["support"] for own in scores["spans"].values()), "span")
+        lines.append(
+            f"Span F1         {scores['span_f1']:7.2%}  of {n_spans}, matched exactly, higher is better"
+        )
+        lines += _table("Span", "Precision   Recall      Spans", _precisions(scores["spans"], "{:,}".format))
+    lines += _table("Label", f"Precision   Recall  {measure:>9}", _precisions(scores["classes"], amount))
     if len(recordings := scores["recordings"]) > 1:
         worst = sorted(recordings, key=lambda name: -recordings[name]["error"])[:_MOST_RECORDINGS]
         by_name = {
             name: f"{recordings[name]['error']:7.1%}  {amount(recordings[name]['steps']):>9}"
             for name in worst
         }
-        lines += _table("Graph" if example == "graph" else "Recording", f"  Error  {measure:>9}", by_name)
+        title = {"graph": "Graph", "sentence": "File"}.get(example, "Recording")
+        lines += _table(title, f"  Error  {measure:>9}", by_name)
         if len(recordings) > len(worst):
             lines.append(
                 f"and {len(recordings) - len(worst):,} more that are no worse. --json lists them all."
             )
     return "\n".join(lines)
+
+
+def _precisions(scores: dict[str, Any], amount: Callable[[int], str]) -> dict[str, str]:
+    return {
+        name: f"{own['precision']:9.1%}  {own['recall']:7.1%}  {amount(own['support']):>9}"
+        for name, own in scores.items()
+    }
 
 
 def _table(title: str, heading: str, figures: dict[str, str]) -> list[str]:

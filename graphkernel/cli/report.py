@@ -68,8 +68,8 @@ def report(
     kind, files = kinds.identify(data, options)
     if not isinstance(kind, TimedKind):
         raise click.UsageError(
-            f"A report shows bouts in time, which {kind.noun} do not have. For the estimated error run "
-            "`graphkernel info`, and for the nodes to label next `graphkernel suggest`."
+            f"A report shows bouts in time, which {kind.example_noun}s do not have. For the errors run "
+            "`graphkernel info` or `graphkernel evaluate`, and for what to label next `graphkernel suggest`."
         )
     inputs = [*files, model_path, *kind.inputs()]
     if output.suffix.lower() not in (".html", ".htm"):

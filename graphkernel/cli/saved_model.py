@@ -30,7 +30,7 @@ class SavedModel:
 
     @property
     def takes(self) -> str:
-        """What the front end declares: "steps", "table", "sound" or "graphs"."""
+        """What the front end declares: "steps", "table", "sound", "words" or "graphs"."""
         from graphkernel import GraphLabeler
 
         if isinstance(self.estimator, GraphLabeler):
@@ -50,7 +50,7 @@ class SavedModel:
 
     @property
     def example_noun(self) -> str:
-        return "graph" if self.takes == "graphs" else "sequence"
+        return {"graphs": "graph", "words": "sentence"}.get(self.takes, "sequence")
 
     @property
     def n_features(self) -> int:

@@ -9,6 +9,7 @@ import click
 from graphkernel.cli import kinds
 from graphkernel.cli.destinations import Output, check_destination
 from graphkernel.cli.kinds.base import DataKind
+from graphkernel.cli.kinds.text import Text
 from graphkernel.cli.kinds.timed import FORMATS, TimedKind
 from graphkernel.cli.messages import counted, quiet_option, report
 from graphkernel.cli.options import data_argument, flags_given, model_option
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 Columns = dict[str, list[Any]]
 
 _OUR_TABLE = re.compile(  # With another column or label, it holds somebody's work.
-    rb"sequence([,\t](node|first_\w+[,\t]last_\w+))?"
+    rb"sequence([,\t](node|file[,\t]line[,\t]text|first_\w+[,\t]last_\w+))?"
     rb"(\n(?s:.*)|[,\t]start[,\t]end[,\t]label\n(.*[,\t]suggested\n)*)"
 )
 _TABLE = Output("a table of suggestions", lambda path: _OUR_TABLE.fullmatch(path.read_bytes()) is not None)
@@ -63,7 +64,7 @@ def suggest(
     output: Path | None,
     **options: Any,
 ) -> None:
-    """List the sequences, stretches or nodes of DATA whose labels would help most, best first.
+    """List the sequences, stretches, sentences or nodes of DATA whose labels would help most, best first.
 
     Give the labelled data too, so that what it already covers is not suggested again. A track holds
     intervals labelled `suggested`, and is never read as labels.
@@ -73,7 +74,7 @@ def suggest(
     output = None if output == Path("-") else output
     kind, files = kinds.identify(data, options)
     if not isinstance(kind, TimedKind) and (flags := flags_given(["length", "steps"])):
-        raise click.UsageError(f"{flags[0]} does not apply to graphs.")
+        raise click.UsageError(f"{flags[0]} does not apply to {kind.noun}.")
     model = kind.load_model(model_path)
     dataset = kind.read_for_model(files, model, with_labels=True)
     inputs = [*files, model_path, *kind.inputs()]
@@ -83,7 +84,8 @@ def suggest(
     if output is not None and tracks is None:
         check_destination(output, _TABLE, inputs)
     if not isinstance(kind, TimedKind):
-        _write(_nodes(kind, dataset, model, count), output)
+        choose = _sentences if isinstance(kind, Text) else _nodes
+        _write(choose(kind, dataset, model, count), output)
         return
 
     timelines, is_intervals = kind.timelines(dataset), kind.output_format == "intervals"
@@ -108,6 +110,17 @@ def _nodes(kind: DataKind, dataset: "Dataset", model: SavedModel, count: int) ->
     if not (chosen := suggestions(kind, dataset, model, count)):
         report("Every step has a label already.")
     return {"sequence": [each.recording for each in chosen], "node": [each.start for each in chosen]}
+
+
+def _sentences(kind: Any, dataset: "Dataset", model: SavedModel, count: int) -> Columns:
+    from graphkernel import model_selection
+
+    report(f"Comparing {counted(len(dataset.data), 'sentence')}")
+    if not len(chosen := model_selection.suggest(model.whole, dataset.data, dataset.target, count=count)):
+        report("Every word has a label already.")
+    columns = {"sequence": dataset.names, "file": kind.files_of(dataset), "line": kind.first_lines()}
+    places = {name: [column[index] for index in chosen] for name, column in columns.items()}
+    return places | {"text": [" ".join(words) for words in dataset.data[chosen]]}
 
 
 def _choose(

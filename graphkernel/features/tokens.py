@@ -15,8 +15,8 @@ from graphkernel._data.schema import Field, ListOf, Number, Whole, require, stor
 from graphkernel._data.sequences import split
 from graphkernel._data.settings import check_number
 from graphkernel._runtime.threads import limit_blas
-from graphkernel.features._base import SequenceTransformer
-from graphkernel.features.lexicon import Lexicon, Words, affixes, incidence
+from graphkernel.features._base import FixedTransformer, SequenceTransformer
+from graphkernel.features.lexicon import Lexicon, Words, affixes, check_sentences, incidence
 
 _DIGEST_BYTES = Whole(1, 64)
 
@@ -124,6 +124,22 @@ class TokenFeatures(SequenceTransformer):
         require(
             hasattr(self, "_lexicon") == hasattr(self, "_recipe"), "token features are only partly fitted"
         )
+
+
+@stored("label_column", label_column=str)
+class LabelColumn(FixedTransformer):
+    """Passes sentences on unchanged. It is how a model remembers the `--label-column` of its training."""
+
+    _takes = "words"
+
+    def __init__(self, label_column: str):
+        self.label_column = label_column
+
+    def transform(self, X: Any) -> np.ndarray:
+        return np.fromiter(check_sentences(X), object)
+
+    def _check_settings(self) -> None:
+        """Only a file can tell whether it has the column."""
 
 
 def _signatures(traits: Iterable[list[str]], n_bytes: int) -> np.ndarray:

@@ -44,9 +44,13 @@ def warn_of_unread(
     for folder in filter(Path.is_dir, paths):
         others = (file for file in files_under(folder, unread) if file.resolve() not in used)
         warn_of_unused(
-            [file for file in others if not file.name.lower().startswith(_ABOUT_THE_DATA)],
+            [file for file in others if not is_about_the_data(file)],
             f"This folder is searched for {', '.join(suffixes)}.",
         )
+
+
+def is_about_the_data(file: Path) -> bool:
+    return file.name.lower().startswith(_ABOUT_THE_DATA)
 
 
 def warn_of_unused(files: list[Path], reason: str) -> None:

@@ -153,6 +153,12 @@ def as_dataset(documents: Sequence[Document], labellings: Sequence[Any]) -> Data
     )
 
 
+def joined(texts: Sequence[str]) -> str:
+    """The texts of several files as one, with a blank line between them."""
+    *earlier, last = texts
+    return "".join(text.rstrip("\r\n") + 2 * ("\r\n" if "\r\n" in text else "\n") for text in earlier) + last
+
+
 def write_text(path: FilePath, text: str, encoding: str) -> None:
     try:
         content = text.encode(encoding)
