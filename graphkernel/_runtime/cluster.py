@@ -66,8 +66,8 @@ class Cluster(Runner):
                 return part, self.client.submit(_work_on, job.name, task, pure=False)
 
         waiting, running = map(submit, stream.parts, arguments), deque[tuple[Part, Any]]()
-        self.client.register_plugin(job)
         try:
+            self._send(job)
             ahead = _PARTS_AHEAD * max(1, sum(self.client.nthreads().values()))
             running.extend(islice(waiting, ahead))
             while running:
@@ -77,8 +77,14 @@ class Cluster(Runner):
         finally:
             running.clear()
             if self.client.status == "running":
-                with suppress(OSError):
+                with suppress(OSError, KeyError, ValueError):  # A worker that lacks the job needs no tidying.
                     self.client.unregister_worker_plugin(job.name)
+
+    def _send(self, job: "_Job") -> None:
+        try:
+            self.client.register_plugin(job)
+        except OSError:  # A worker died just then.
+            self.client.register_plugin(job)
 
     def _outcome_of(self, part: Part, future: Any) -> "_Outcome":
         while True:
@@ -104,6 +110,10 @@ class Cluster(Runner):
                 )
             time.sleep(0.1)
 
+    def _on_each_worker(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """The answers by address. A worker that has just died gives none."""
+        return self.client.run(function, *arguments, on_error="ignore")
+
     def _check_versions(self) -> None:
         def version() -> str | None:  # A local function is sent whole, so it runs where we are not installed.
             try:
@@ -112,7 +122,7 @@ class Cluster(Runner):
                 return None
             return graphkernel.__version__
 
-        found = {f"worker {address}": own for address, own in self.client.run(version).items()}
+        found = {f"worker {address}": own for address, own in self._on_each_worker(version).items()}
         for machine, own in (found | {"scheduler": self.client.run_on_scheduler(version)}).items():
             if own != __version__:
                 has = "no graphkernel" if own is None else f"graphkernel {own}"
@@ -125,7 +135,7 @@ class Cluster(Runner):
         sizes = {path: _size_of(path) for path in paths if path not in self._seen}
         for path in (path for path, size in sizes.items() if size is None):
             raise ValueError(f"{path} is not an ordinary file, so the workers cannot read it.")
-        for address, theirs in self.client.run(_sizes_of, list(sizes)).items() if sizes else ():
+        for address, theirs in self._on_each_worker(_sizes_of, list(sizes)).items() if sizes else ():
             for (path, size), their_size in zip(sizes.items(), theirs, strict=True):
                 if their_size != size:
                     sees = "cannot see" if their_size is None else "sees another file at"

@@ -21,7 +21,6 @@ def with_time_left(results: Iterable[Result], sizes: Sequence[int], stage: str) 
         line.set_description_str(f"  {stage}")
         for count, (result, size) in enumerate(zip(results, sizes, strict=True), 1):
             yield result
-            del result  # It may be as large as a file.
             done, now = done + size, time.monotonic()
             if 0 < done < total and now >= next_line:
                 left = tqdm.format_interval(1 + (now - started) * (total - done) / done)

@@ -49,7 +49,10 @@ class Runner:
                     len(running) == threads or part.size + sum(size for _, size in running) > SMALL_BYTES
                 ):
                     yield running.popleft()[0].result()
-                running.append((pool.submit(work, stream.load(part.item), *own), part.size))
+                if part.size > SMALL_BYTES:  # It is alone anyway, and on this thread Ctrl-C stops it.
+                    yield work(stream.load(part.item), *own)
+                else:
+                    running.append((pool.submit(work, stream.load(part.item), *own), part.size))
             while running:
                 yield running.popleft()[0].result()
 

@@ -41,9 +41,11 @@ def stream_of(X: Any, read: Read, runner: Runner) -> Stream:
             Part(items[own], _BYTES_IN_A_STEP * sum(lengths[own]))
             for own in groups(offsets_of(lengths), _BATCH_STEPS)
         ]
-    else:
+    else:  # What is no file may be of any size, and so is worked on alone.
         parts = [
-            Part.of_file(Path(item))._replace(item=[item]) if _is_file(item) else Part([item], SMALL_BYTES)
+            Part.of_file(Path(item))._replace(item=[item])
+            if _is_file(item)
+            else Part([item], SMALL_BYTES + 1)
             for item in items
         ]
     return Stream(parts, runner=runner) if read is None else Stream(parts, partial(_each, read), runner)

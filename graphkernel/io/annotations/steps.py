@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -85,15 +86,22 @@ def warn_of_predictions(annotations: Iterable[Annotation], with_predictions: boo
 @contextmanager
 def gathered_warnings() -> Iterator[None]:
     """While many annotations are read, gives one warning of gaps and one of overlaps for them all."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    gathered: dict[type[Warning], list[str]] = {GapWarning: [], OverlapWarning: []}
+    show = warnings.showwarning
+
+    def show_or_gather(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if category in gathered:
+            gathered[category].append(str(message))
+        else:
+            show(message, category, *place)
+
+    with warnings.catch_warnings():
+        for category in gathered:
+            warnings.simplefilter("always", category)
+        warnings.showwarning = show_or_gather  # type: ignore[assignment]
         yield
-    gathered = (GapWarning, OverlapWarning)
-    for each in caught:
-        if each.category not in gathered:
-            warnings.warn(each.message, stacklevel=3)
-    for category in gathered:
-        if messages := [str(each.message) for each in caught if each.category is category]:
+    for category, messages in gathered.items():
+        if messages:
             others = f" The same goes for {len(messages) - 1:,} more." if messages[1:] else ""
             warnings.warn(messages[0] + others, category, stacklevel=3)
 

@@ -1,0 +1,176 @@
+"""`predict` works file by file, and goes on where it was interrupted."""
+
+import os
+import shutil
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from graphkernel import load
+from graphkernel._runtime import progress, stream
+from graphkernel.cli import main
+from graphkernel.cli.batch import Batch
+from graphkernel.io import table_stream
+
+TRAIN = "train data -m m --time-column t --kernel linear --loss log --transition-scale 1 --n-jobs 1"
+OUTPUTS = ["-o out.csv", "--format intervals -o out.tsv", "--format textgrid -o out"]
+
+
+def write_day(path, seed):
+    t = np.arange(200) / 10
+    x = (t // 2 % 2) + np.random.default_rng(seed).normal(0, 0.3, len(t))
+    pd.DataFrame({"t": t, "x": x}).to_csv(path, index=False)
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prepared")
+    (folder / "data").mkdir()
+    for seed, name in enumerate("abcd"):
+        write_day(folder / "data" / f"{name}.csv", seed)
+    (folder / "data/a.txt").write_text("0\t2\trest\n2\t4\twalk\n4\t6\trest\n6\t8\twalk\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        assert CliRunner().invoke(main, TRAIN.split(), catch_exceptions=False).exit_code == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _files(run, prepared):
+    shutil.copytree(prepared, ".", dirs_exist_ok=True)
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The names of the files that are read, none of which is held."""
+    names, read_file = [], table_stream.read_file
+    monkeypatch.setattr(stream, "SMALL_BYTES", 0)
+    monkeypatch.setattr(
+        table_stream, "read_file", lambda path, **how: names.append(path.stem) or read_file(path, **how)
+    )
+    return names
+
+
+def interrupted(run, command, failure=KeyboardInterrupt, status=130):
+    """Run until the turn of the file c."""
+
+    def known(batch, dataset, usual=Batch._known):
+        if dataset.names == ["c"]:
+            raise failure
+        return usual(batch, dataset)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Batch, "_known", known)
+        return run(command, status).stderr
+
+
+def written():
+    """All that is here but the data and the model. The record of predictions also keeps earlier ones."""
+    files = (path for path in Path().rglob("*") if path.is_file() and path.parts[0] not in ("data", "m"))
+    return {path: path.name == ".graphkernel-predictions" or path.read_text() for path in files}
+
+
+def afresh(run, command):
+    for path in Path().glob("out*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    run(command)
+    return written()
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+@pytest.mark.parametrize(("failure", "status"), [(KeyboardInterrupt, 130), (OSError(28, "No space left"), 1)])
+def test_a_resumed_run_reads_no_finished_file_and_writes_the_same(run, reads, output, failure, status):
+    command = f"predict data -m m {output}"
+    assert "--resume" in interrupted(run, command, failure, status)
+    reads.clear()
+    assert "Resuming after 2 of 4 files" in run(f"{command} --resume").stderr
+    assert reads == ["c", "d"]
+    assert written() == afresh(run, command)
+
+
+def test_a_killed_run_leaves_the_earlier_output_and_is_resumed(run):
+    """It is killed with all files finished, while it joins their rows."""
+    run("predict data/a.csv -m m -o out.csv")
+    earlier = Path("out.csv").read_text()
+    dies = "from graphkernel.cli import batch, main; import os; batch.text_of = lambda _: os._exit(9); main()"
+    command = "predict data -m m -o out.csv"
+    assert subprocess.run([sys.executable, "-c", dies, *command.split()]).returncode == 9
+    assert Path("out.csv").read_text() == earlier
+    assert "Resuming after 4 of 4 files" in run(f"{command} --resume").stderr
+    assert written() == afresh(run, command)
+
+
+@pytest.mark.parametrize("output", OUTPUTS[1:])
+def test_files_that_changed_came_or_went_are_noticed(run, output):
+    command = f"predict data -m m --keep-known {output}"
+    interrupted(run, command)
+    Path("data/a.txt").write_text("0\t8\twalk\n")
+    write_day("data/b.csv", 9)
+    Path("data/d.csv").rename("data/e.csv")
+    assert "have changed since: data/a.csv, data/b.csv." in run(f"{command} --resume").stderr
+    assert written() == afresh(run, command)
+
+
+def test_a_new_file_that_renames_a_finished_one_is_noticed(run):
+    interrupted(run, command := "predict data -m m -o out.csv")
+    Path("data/more").mkdir()
+    write_day("data/more/b.csv", 9)
+    run(f"{command} --resume")
+    assert written() == afresh(run, command)
+
+
+def test_another_model_or_option_is_refused(run):
+    interrupted(run, command := "predict data -m m -o out.csv")
+    assert "--format is not the same" in run(f"{command} --resume --format intervals", 1).stderr
+    run(f"{TRAIN} -C 5")
+    assert "the model is not the same" in run(f"{command} --resume", 1).stderr
+    next(Path().glob(".*/run.json")).write_text("[")
+    assert "is damaged" in run(f"{command} --resume", 1).stderr
+    assert "from the beginning" in run(command).stderr
+    assert "No interrupted run" in run(f"{command} --resume").stderr
+    assert "needs a file or a folder" in run("predict data -m m --resume", 2).stderr
+
+
+def test_a_corrected_track_stays_and_a_deleted_one_comes_back(run):
+    interrupted(run, command := "predict data -m m --format audacity -o out")
+    assert "give --resume" in run(command, 1).stderr
+    Path("out/a.txt").write_text("0\t1\tmine\n")
+    Path("out/b.txt").unlink()
+    Path("out/c.txt").write_text("0\t1\tmine\n")
+    assert "c.txt exists" in run(f"{command} --resume", 1).stderr
+    Path("out/c.txt").unlink()
+    run(f"{command} --resume")
+    assert Path("out/a.txt").read_text() == "0\t1\tmine\n"
+    assert sorted(os.listdir("out"))[1:] == ["a.txt", "b.txt", "c.txt", "d.txt"]
+
+
+@pytest.mark.parametrize(
+    "command", [f"{TRAIN} --features signal --tol 0.5", *(f"predict data -m m {each}" for each in OUTPUTS)]
+)
+def test_one_file_at_a_time_is_held_and_the_result_is_the_same(run, monkeypatch, command):
+    def result():
+        return afresh(run, command), load("m")[-1].objective_
+
+    expected, held, read_file = result(), [], table_stream.read_file
+
+    def read(path, **how):
+        assert not any(each() is not None for each in held)
+        dataset = read_file(path, **how)
+        held.append(weakref.ref(dataset.data[0]))
+        return dataset
+
+    monkeypatch.setattr(stream, "SMALL_BYTES", 0)
+    monkeypatch.setattr(table_stream, "read_file", read)
+    assert result() == expected and len(held) >= 8
+
+
+def test_progress_shows_the_time_left_unless_it_is_quiet(run, monkeypatch):
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_A_LINE", 0)
+    assert "  Labelling: 1 of 4 files, 00:0" in run("predict data -m m").stderr
+    assert run("predict data -m m -q").stderr == ""
