@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkernel._data.label_runs import LabelRuns
+from graphkernel._data.named import named_steps
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import offsets_of
 from graphkernel._runtime.stream import Part, Runner, Stream
@@ -188,7 +189,9 @@ class TableStream:
             labels, samples = zip(*surveyed, strict=True)
         unlabelled = [place._replace(is_labelled=False) for place in self.places]
         steps = replace(self, places=unlabelled).agreeing(labelling=Labelling()).datasets.then(_data_of)
-        sequences = SequenceStream.with_lengths(steps, [np.diff(own.offsets) for own in labels])
+        first, names = samples[0][0][:1], self.outline.feature_names
+        specimen = Stream([Part([named_steps(first, tuple(names)) if names else first], 0)])
+        sequences = SequenceStream.with_lengths(steps, [np.diff(own.offsets) for own in labels], specimen)
         return Survey(
             sequences, LabelRuns.joined(labels), replace(self.outline, data=np.concatenate(samples))
         )
@@ -218,7 +221,7 @@ def _data_of(dataset: Dataset) -> np.ndarray:
 def _surveyed(every: int, dataset: Dataset) -> tuple[LabelRuns, np.ndarray]:
     labels = LabelRuns.of(dataset.target, offsets_of([steps.shape[0] for steps in dataset.data]))
     # Only features with names are examined. A copy lets go of the rest of the file.
-    kept = slice(None, None, every) if dataset.feature_names else slice(0)
+    kept = slice(None, None, every) if dataset.feature_names else slice(1)
     return labels, np.fromiter((steps[kept].copy() for steps in dataset.data), object)
 
 
