@@ -29,7 +29,9 @@ class WordEncoder:
     def __init__(self, checkpoint: Checkpoint, config: Any, recipe: Recipe):
         self._recipe, self._width = recipe, int(config.hidden_size)
         self._tokenizer = tokenizer = read_part(checkpoint, "AutoTokenizer")
-        if len(tokenizer) <= len(tokenizer.all_special_ids) or not tokenizer.is_fast:
+        # Without its files, a tokenizer would load all the same and know no word.
+        is_saved = any((checkpoint.folder / name).is_file() for name in tokenizer.vocab_files_names.values())
+        if not (is_saved and tokenizer.is_fast):
             raise ValueError(f"{checkpoint.name} has no tokenizer.json. Save its tokenizer beside it.")
         self._network = lower_layers(checkpoint, config, max(recipe.layers))
         if len(tokenizer) > config.vocab_size:
