@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from graphkernel._data.schema import Floats, stored
+from graphkernel._data.sequences import offsets_of
 from graphkernel._runtime.threads import blocks
 
 _MOST_MEASURED = 30_000
@@ -25,8 +26,11 @@ class Axes(NamedTuple):
 
         Unwhitened, a few axes decide every distance. Wholly whitened, the last ones add mostly noise.
         """
-        stride = sum(map(len, sequences)) // _MOST_MEASURED + 1
-        sample = np.concatenate([sequence[::stride] for sequence in sequences], dtype=np.float64)
+        offsets = offsets_of(list(map(len, sequences)))
+        stride = offsets[-1] // _MOST_MEASURED + 1
+        # The count runs on across sequences, or short ones would give only their first steps.
+        drawn = [each[-start % stride :: stride] for each, start in zip(sequences, offsets, strict=False)]
+        sample = np.concatenate(drawn, dtype=np.float64)
         mean = sample.mean(axis=0)
         sample -= mean
         covariance = sample.T @ sample / len(sample)
