@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from graphkernel.cli import kinds
-from graphkernel.cli.destinations import PLOT, check_destination
+from graphkernel.cli.destinations import check_plot_destination
 from graphkernel.cli.kinds.base import DataKind
 from graphkernel.cli.kinds.text import Text
 from graphkernel.cli.kinds.timed import TimedKind
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _SHARE_WORTH_A_WARNING = 0.05
 _MOST_RECORDINGS = 20
-_PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 
 
 @click.command(short_help="Measure a model's errors on labelled data.")
@@ -47,9 +46,7 @@ def evaluate(
     """
     kind, files = kinds.identify(data, options)
     if plot is not None:
-        if plot.suffix.lower() not in _PLOT_SUFFIXES:
-            raise click.UsageError(f"--plot must end in one of {', '.join(_PLOT_SUFFIXES)}.")
-        check_destination(plot, PLOT, [*files, *kind.inputs(), model_path])
+        check_plot_destination(plot, [*files, *kind.inputs(), model_path])
     model = kind.load_model(model_path)
     dataset = kind.read_for_model(files, model, with_labels=True)
     kind.report_labels(dataset)

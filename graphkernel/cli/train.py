@@ -10,7 +10,7 @@ from graphkernel.cli.destinations import MODEL, check_destination
 from graphkernel.cli.estimates import estimate_in_words
 from graphkernel.cli.estimator_options import estimator_options, for_labels, take_parameters
 from graphkernel.cli.messages import counted, is_quiet, quiet_option, report
-from graphkernel.cli.options import EXISTING_PATH, data_argument
+from graphkernel.cli.options import data_argument, standardize_option, unlabeled_option
 from graphkernel.cli.scheduler import runner_for, scheduler_option
 
 
@@ -24,19 +24,10 @@ from graphkernel.cli.scheduler import runner_for, scheduler_option
     type=click.Path(dir_okay=False, path_type=Path),
     help="Where to save the model.",
 )
-@click.option(
-    "--unlabeled",
-    multiple=True,
-    type=EXISTING_PATH,
-    help="A further file or folder, whose labels are ignored. Repeat for more.",
-)
+@unlabeled_option
 @kinds.reading_options
 @kinds.training_options
-@click.option(
-    "--standardize/--no-standardize",
-    default=None,
-    help="Give each feature mean 0 and variance 1.  [default: on, except for letter.data, SVM-hmm and LINQS]",
-)
+@standardize_option
 @estimator_options
 @scheduler_option
 @quiet_option
