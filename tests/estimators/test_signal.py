@@ -14,7 +14,7 @@ from graphkernel.features.signal import statistics
 from graphkernel.kernels import RBF, Linear
 from graphkernel.metrics import label_error, segment_f1
 from graphkernel.model_selection import LabeledKFold
-from graphkernel.selection.signals import is_signal
+from graphkernel.selection.raw_signals import is_signal
 
 X, TRUTH = signals()
 Y = stretches(TRUTH)
