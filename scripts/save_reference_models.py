@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, load, save
 from graphkernel.features import MFCC, GlyphSmoother, OnNodes, Standardizer, TableColumns
 from graphkernel.geometry import neighbors
-from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial
+from graphkernel.kernels import RBF, Linear, Manifold, OnColumns, PointCloud, Polynomial, WithGraph
 from graphkernel.persistence._file import FORMAT_VERSION
 
 TESTS = Path(__file__).parent.parent / "tests"
@@ -27,6 +27,9 @@ MODELS = {
         Standardizer(),
         GlyphSmoother((3, 2)),
         SequenceLabeler(EVERY_KERNEL, order=2, C=0.1),
+    ),
+    "table-combined": SequenceLabeler(
+        (RBF() + Linear()) * Manifold(n_axes=4, window=0) + OnColumns(WithGraph("poly"), slice(0, 6, 2))
     ),
     "signal": SignalLabeler(class_weight="balanced"),
     "words": make_pipeline(Standardizer(), SequenceLabeler(Linear() + RBF() + Manifold(n_axes=4, window=0))),
