@@ -1,9 +1,11 @@
 """A pool of bounded size that stands for any number of unlabelled steps."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.sequences import Sequences, Steps, groups, offsets_of, stack
 
@@ -30,13 +32,22 @@ class Sample(NamedTuple):
         """None if all the steps are few enough."""
         if offsets[-1] <= MOST_STEPS:
             return None
-        parts = _drawn(offsets, seed), _in_context(np.flatnonzero(codes != UNKNOWN), offsets)
+        return cls._around(np.flatnonzero(codes != UNKNOWN), codes.take, offsets, seed)
+
+    @classmethod
+    def of_runs(cls, labels: LabelRuns, seed: int) -> "Sample":
+        """The same without a code for every step."""
+        return cls._around(_ranges(*labels.runs[:2]), labels.codes_at, labels.offsets, seed)
+
+    @classmethod
+    def _around(cls, labelled: np.ndarray, codes_at: Callable, offsets: np.ndarray, seed: int) -> "Sample":
+        parts = _drawn(offsets, seed), _in_context(labelled, offsets)
         steps = np.concatenate(parts)
         owners = _owners(steps, offsets)
         is_first = np.diff(steps + owners, prepend=-2) != 1
-        is_first[len(parts[0])] = True
+        is_first[len(parts[0]) :][:1] = True
         starts = np.flatnonzero(is_first)
-        own_codes = np.concatenate([np.full(len(parts[0]), UNKNOWN, codes.dtype), codes[parts[1]]])
+        own_codes = np.concatenate([np.full(len(parts[0]), UNKNOWN, np.int32), codes_at(parts[1])])
         return cls(*parts, own_codes, np.append(starts, len(steps)), owners[starts])
 
     def pool(self, sequences: Sequences) -> Steps:
@@ -56,7 +67,7 @@ def _drawn(offsets: np.ndarray, seed: int) -> np.ndarray:
 def _in_context(steps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     owners = _owners(steps, offsets)
     stops = np.minimum(steps + _CONTEXT + 1, offsets[owners + 1])
-    starts = np.maximum.reduce([steps - _CONTEXT, offsets[owners], np.append(0, stops[:-1])])
+    starts = np.maximum.reduce([steps - _CONTEXT, offsets[owners], np.append(0, stops)[:-1]])
     return _ranges(starts, stops)
 
 

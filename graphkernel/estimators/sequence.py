@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from graphkernel._data.excerpt import Excerpt
 from graphkernel._data.fingerprints import sketch
 from graphkernel._data.groups import encode_groups
 from graphkernel._data.labels import UNKNOWN, Labels
@@ -111,7 +112,7 @@ class SequenceLabeler(ChainLabeler):
         scales, sequences = self._given_scales(), Sequences.of(X)
         labels = self._read_labels(y, sequences)
         wishes, groups = self._wishes(labels, scales), encode_groups(groups, len(sequences.matrices))
-        problem = self._problem(sequences, labels, groups, fitting.seed)
+        problem = self._problem(X, sequences, labels, groups, fitting.seed)
         values = problem.pool.values
         fitting.origins = Origins(values.shape[1], sequences.feature_names)
         fields, transitions = fitting.learn(problem, wishes)
@@ -119,9 +120,12 @@ class SequenceLabeler(ChainLabeler):
         given = input_fields(labels, values.shape[1], sequences.feature_names)
         return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden_pairs(labels))
 
-    def _problem(self, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> Problem:
+    def _problem(self, X: Any, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> Problem:
         """All the steps if they are few enough, and otherwise a sample that holds the labelled ones."""
         chains = partial(ChainLinkage, n_labels=len(labels.classes), order=self.order)
+        if isinstance(X, Excerpt):
+            linkage = chains(sequences.offsets)
+            return Problem(sequences.stack(), linkage, labels.codes, groups, X.sources, X.n_drawn, X.n_steps)
         if (sample := Sample.of(sequences.offsets, labels.codes, seed)) is None:
             return Problem(sequences.stack(), chains(sequences.offsets), labels.codes, groups)
         pool, n_drawn = sample.pool(sequences), len(sample.drawn)
