@@ -1,15 +1,10 @@
 """What there is to choose for a raw signal: a metric learnt from the labels, and views in that metric."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from graphkernel._data.examples import Examples
-from graphkernel._data.labels import Labels
-from graphkernel._data.runs import Runs
-from graphkernel._data.sequences import Sequences, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel.features.signal.statistics import FAMILIES, Statistic
 from graphkernel.kernels import RBF, Kernel, Manifold
 from graphkernel.kernels._base import Resources, as_kernel
@@ -20,7 +15,6 @@ from graphkernel.selection.shortlist import Menu
 
 _TREES, _MOST_STEPS, _MOST_FEATURES = 60, 1500, 400
 _ANCHORS, _STEPS_FOR_AN_ANCHOR, _USUAL_GRAPH_SHARE = 1000, 3, 0.4
-_MOST_CHANNELS, _SHORTEST_RECORDING, _SHORTEST_RUN, _LEAST_CORRELATION = 100, 50, 4, 0.3
 
 # Each view but the last is named after what it leaves out, in case that differs between recordings.
 VIEWS = {
@@ -29,24 +23,6 @@ VIEWS = {
     "signal without offsets": ("level", "shape", "activity"),
     "rows": ("rows",),
 }
-
-
-def is_signal(X: Any, y: Any) -> bool:
-    """Whether these are long recordings of few channels whose labels last, so that context tells a class."""
-    sequences = Sequences.of(X)
-    labels = Labels.parse(y, sequences.offsets)
-    if not labels.known.any() or any(sparse.issparse(x) for x in sequences.matrices):
-        return False
-    lengths = np.diff(sequences.offsets)
-    if (
-        sequences.matrices[0].shape[1] > _MOST_CHANNELS
-        or np.average(lengths, weights=lengths) < _SHORTEST_RECORDING
-    ):
-        return False
-    examples = Examples.of_chains(labels.codes, labels.offsets)
-    if examples.are_scattered():  # The labels cannot show that they last, but the samples can.
-        return _smoothness(sequences.matrices[int(lengths.argmax())][:100_000]) > _LEAST_CORRELATION
-    return bool(Runs.of(examples.truth, examples.offsets).lengths.mean() >= _SHORTEST_RUN)
 
 
 @dataclass(frozen=True)
@@ -133,10 +109,3 @@ def _importances(features: np.ndarray, truth: np.ndarray, seed: int, threads: in
     )
     importances = forest.fit(features[rows], truth[rows]).feature_importances_
     return importances if importances.sum() > 0 else np.ones(features.shape[1])
-
-
-def _smoothness(x: np.ndarray) -> float:
-    """The correlation of a sample with the next, in the median channel that varies."""
-    channels = np.ma.masked_invalid(x.astype(np.float64))
-    correlations = 1 - np.ma.diff(channels, axis=0).var(axis=0) / (2 * channels.var(axis=0))
-    return float(np.ma.median(correlations)) if correlations.count() else 0.0
