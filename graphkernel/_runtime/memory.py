@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 from joblib import Memory
 from scipy import sparse
@@ -29,10 +30,12 @@ def remembered(
 ) -> Any:
     """The function's result, from `memory` if this version of its code has seen these inputs before."""
     version = source_digest(Path(function.__code__.co_filename))
-    call = memory.cache(_call, ignore=["hints"])
+    # joblib's usual MD5 takes three times as long. A memory map must hash as the array that it was.
+    key = version, joblib.hash(inputs, "sha1", coerce_mmap=True)
+    call = memory.cache(_call, ignore=["inputs", "hints"])
     for _ in range(2):
         with suppress(UnicodeDecodeError):  # From joblib's own record of the code, if that is damaged.
-            entry = call(version, function, inputs, hints)
+            entry = call(key, function, inputs, hints)
             if _is_intact(entry):
                 return entry[0]
         call.clear(warn=False)
@@ -40,7 +43,7 @@ def remembered(
 
 
 def _call(
-    version: str, function: Callable[..., Any], inputs: tuple[Any, ...], hints: dict[str, Any]
+    key: tuple[str, str], function: Callable[..., Any], inputs: tuple[Any, ...], hints: dict[str, Any]
 ) -> tuple[Any, int]:
     result = function(*inputs, **hints)
     return result, _checksum(result)

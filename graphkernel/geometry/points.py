@@ -15,7 +15,7 @@ from graphkernel.geometry.wild import wild_rows
 
 _SAMPLE = 10_000  # Rows from which principal axes are estimated.
 _EIGH_UP_TO_WIDTH = 1024
-_BLOCK_ENTRIES = 1 << 20
+_BLOCK_ENTRIES = 1 << 16
 _FARTHEST = 1e12  # Squared distances must stay finite in float32.
 _FARTHEST_IF_WILD = 4.0  # Or one wild row would outweigh all others in any mean over neighbours.
 
@@ -80,12 +80,13 @@ class Projection:
         points = np.empty((values.shape[0], self.width), np.float32)
         for rows in blocks(len(points), _BLOCK_ENTRIES // values.shape[1]):
             block = values[rows].toarray() if sparse.issparse(values) else values[rows]
-            block = self._bounded((block - self.center) / self.scale)
+            block = block - self.center
+            block = self._bounded(np.divide(block, self.scale, out=block))
             points[rows] = block if self.axes is None else block @ self.axes
         return points
 
     def _bounded(self, points: np.ndarray) -> np.ndarray:
-        return np.clip(points, -self.bound, self.bound).astype(np.float32)
+        return np.clip(points, -self.bound, self.bound, out=np.empty(points.shape, np.float32))
 
 
 def project(values: Matrix, max_width: int, seed: int) -> tuple[Projection, np.ndarray]:

@@ -17,6 +17,7 @@ from graphkernel.model.base import STORED_FIELDS, Model, leads
 from graphkernel.model.rules import Decoder, decode_within_rules
 
 _GROUP_STEPS = 4096  # Prediction holds the scores of about so many steps for each thread.
+_GROUPS, _LEAST_GROUP_STEPS = 4, 512  # Fewer steps are still shared out evenly, unless they are very few.
 
 
 STORED_TRANSITIONS = ListOf((Floats("labels", "labels"), Floats("labels", "labels", "labels")))
@@ -74,7 +75,7 @@ class ChainModel(Model):
     ) -> np.ndarray:
         """Score and decode a group of sequences at a time, and join the results."""
         table, offsets = transition_table(*self.transitions), sequences.offsets
-        parts = list(groups(offsets, _GROUP_STEPS))
+        parts = list(groups(offsets, min(_GROUP_STEPS, max(_LEAST_GROUP_STEPS, offsets[-1] // _GROUPS))))
         if not parts:
             return decoder(np.empty((0, len(self.classes))), table, offsets)
 
