@@ -22,7 +22,7 @@ def test_a_guide_runs_from_start_to_end(run, guide, check, highest_error):
     assert json.loads(run(f"evaluate {check} --json").stdout)["error"] < highest_error
 
 
-@pytest.mark.parametrize("command", ["train", "predict", "evaluate", "suggest", "info"])
+@pytest.mark.parametrize("command", ["train", "predict", "evaluate", "ablate", "suggest", "info"])
 def test_the_reference_names_every_option(command):
     named = set(re.findall(r"-[-\w]+", (ROOT / "docs/cli.md").read_text("utf-8")))
     options = [option for option in main.commands[command].params if option.param_type_name == "option"]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from kernel_matrices import NEW, POOL, assert_kernel, matrices
+from manual import run_examples
 from samples import flat, hide, sequences, signals, stretches
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -207,3 +208,9 @@ def test_the_graph_is_added_at_the_size_of_the_kernel():
         np.testing.assert_allclose(found, 0.7 * linear + 0.3 * size * own, atol=1e-4)
     with pytest.raises(ValueError, match="at most 1"):
         matrices(WithGraph("rbf", 2))
+
+
+def test_the_guide(capsys):
+    run_examples("docs/kernels.md")
+    product, *others = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert product > max(0.9, *others)
