@@ -99,7 +99,8 @@ def _warn_of_slips(labels: Labels, codes: np.ndarray, slips: np.ndarray) -> None
     names = [*map(repr, labels.classes.tolist()), "the edge of the sequence"]
     earlier, later = codes[slips[0] : slips[0] + 2]
     step = np.count_nonzero(codes[: slips[0] + 2] != len(labels.classes)) - 1
+    more = f" (the first of {len(slips):,} places)" if len(slips) > 1 else ""
     warn(
-        f"The tags break their own scheme in {len(slips):,} of their places, first in {labels.place(step)}, "
+        f"The tags break their own scheme in {labels.place(step)}{more}, "
         f"where {names[later]} follows {names[earlier]}. Predictions will keep to the scheme."
     )

@@ -80,6 +80,8 @@ def test_predictions_replace_only_labels_of_their_own_sort(run):
     assert run("predict bare.txt -m m").stdout == columns(0, 2, separator="\t")
     Path("pos.conll").write_text(columns(0, 1))
     assert run("predict pos.conll -m m").stdout == columns(0, 1, 2)
+    Path("chunks.conll").write_text("Ada NNP B-NP\nsings VBZ B-VP\n. . O\n")
+    assert run("predict chunks.conll -m m").stdout == "Ada NNP B-NP B-PER\nsings VBZ B-VP O\n. . O O\n"
     Path("pos.conllu").write_text(conllu())
     assert "--label-column" in run("predict pos.conllu -m m", status=1).stderr
     Path("mine.conll").write_text("Ada _\nsings I-PER\n. _\n")

@@ -99,6 +99,9 @@ def test_words_without_labels_and_words_with_spaces(file, text, words, tags):
         (CONLLU.replace("2.1", "two"), "Line 6 .* starts with 'two'"),
         ("in O\nNew York B-LOC\nnow O\n", "Line 2 .* 3 columns"),
         ("in\tO\nhere O\nnow\tO\n", "Line 2 .* a space before the label"),
+        ("".join(f"O\tword{number}\n" for number in range(30)), "Put the word first"),
+        ('"in"\t"O"\n"Rome"\t"B-LOC"\n', "in quotes"),
+        ("\tin\tO\n\tRome\tB-LOC\n", "Column 1 .* mostly empty"),
         ("# sent_id = 1\n\n", "no words"),
     ],
 )

@@ -1,6 +1,7 @@
 """Text with a word a line: CoNLL-U and column files."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 _ENDINGS = ("conllu", "conll", "conllx", "iob", "iob2", "bio", "bioes", "bmes")
 _SHARED_SUFFIXES = (".txt", ".tsv", ".txt.gz", ".tsv.gz")  # Only their content tells text from tables.
+_LEAST_OWN_SHARE = 0.1
+_C = 4.0  # Names are rare, and at the usual 1 most are given up for O. Parts of speech do as well at either.
 
 
 @dataclass
@@ -104,6 +107,9 @@ class Text(DataKind):
 
     def standardizes(self, files: list[Path]) -> bool:
         return False
+
+    def new_estimator(self, **parameters: Any) -> Any:
+        return super().new_estimator(**{"C": _C} | parameters)
 
     def files_of(self, dataset: "Dataset") -> list[Path]:
         """The file of each sentence."""
@@ -199,16 +205,22 @@ def _disguised_in(folder: Path) -> Iterator[Path]:
 
 
 def _sparing_other_labels(document: "Document", model: SavedModel) -> "Document":
-    """A column with none of the model's labels holds something else, which predictions must not replace."""
+    """A column with hardly any of the model's labels holds others, which predictions must not replace."""
     from graphkernel.features.columns import name_some
 
-    found = {label for labels in document.labels() for label in labels} - {None}
-    if not found or not found.isdisjoint(map(str, model.estimator.classes_.tolist())):
+    found = Counter(label for labels in document.labels() for label in labels if label is not None)
+    if document.layout.width > 2:  # Chunks and names have it in common.
+        del found["O"]
+    n_own = sum(found[str(label)] for label in model.estimator.classes_.tolist())
+    if n_own >= _LEAST_OWN_SHARE * found.total():
         return document
-    fault = f"Column {document.label_column + 1} of {document.path} has {name_some(sorted(found))}"
+    commonest = name_some([label for label, _ in found.most_common()])
+    fault = (
+        f"Column {document.label_column + 1} of {document.path} has labels unlike the model's ({commonest})"
+    )
     if document.layout.is_conllu:
-        raise ValueError(f"{fault}, and none of the model's labels. Say where those go with --label-column.")
-    report(f"{fault}, and none of the model's labels, so those get a column of their own")
+        raise ValueError(f"{fault}. Name the column for the model's with --label-column.")
+    report(f"{fault}, and is passed over. If it is the right one, name it with --label-column.")
     return replace(document, label_column=document.layout.width)
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from graphkernel.io.dataset import Dataset, as_target, name_of, warn_of_case_cla
 
 _UNKNOWN = "_"
 _SENTENCE_ID = re.compile(r"# *sent_id *= *(.*\S)")
-_WORD_OR_LABEL = re.compile(r"[^ \t]+")
+_CELL = re.compile(r"[^ \t]+")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Document:
 
     def _label(self, row: Row) -> str | None:
         cell = row.cells[self.label_column] if self.label_column < len(row.cells) else ""
-        return None if cell in ("", _UNKNOWN) else cell
+        return None if cell in ("", _UNKNOWN) else unicodedata.normalize("NFC", cell)
 
     def _pairs(self, labellings: list[Any]) -> Iterator[tuple[Row, str | None]]:
         sentences = self.layout.sentences
@@ -96,7 +97,7 @@ class Document:
         if separator == "\t":
             cells = line.split("\t")
             return "\t".join([*cells[: self.label_column], label, *cells[self.label_column + 1 :]])
-        cell = list(_WORD_OR_LABEL.finditer(line))[self.label_column]
+        cell = list(_CELL.finditer(line))[self.label_column]
         return line[: cell.start()] + label + line[cell.end() :]
 
 

@@ -19,6 +19,7 @@ _HEADER = re.compile(r"(words?|tokens?|form|text)([ \t]+(tags?|labels?|u?pos|chu
 _NUMBER = re.compile(r"\d|\b(true|false|nan|inf|na|null)\b", re.I)
 _TABLE_HEADING = re.compile(r"\b(sequence|label)\b", re.I)
 _MOST_COLUMNS_GUESSED = 6
+_MOST_LABELS_UNQUESTIONED = 20
 
 
 class Row(NamedTuple):
@@ -131,6 +132,7 @@ def _columns(lines: list[str], path: FilePath) -> Layout:
     sentences = list(filter(None, sentences))
     _check_rows(sentences, width, path)
     is_numbered = width > 1 and any(len(rows) > 1 for rows in sentences) and all(map(_is_numbered, sentences))
+    _check_words([row.cells for rows in sentences for row in rows], int(is_numbered), path)
     return Layout(sentences, width, int(is_numbered), separator, False)
 
 
@@ -176,6 +178,19 @@ def _check_rows(sentences: list[list[Row]], width: int, path: FilePath) -> None:
                 f"Line {number + 1} of {path} has a space before the label {last!r}, where the other lines "
                 "have a tab. Put a tab there, or at the end if all of it is one word."
             )
+
+
+def _check_words(rows: list[list[str]], column: int, path: FilePath) -> None:
+    words = [cells[column] for cells in rows]
+    if 2 * words.count("") > len(words):
+        raise ValueError(f"Column {column + 1} of {path} should hold the words, but is mostly empty.")
+    if len(words) > 1 and all(len(word) > 2 and word[0] == word[-1] == '"' for word in words):
+        raise ValueError(f"Every word of {path} is in quotes. Save it without them.")
+    n_words, n_labels = len(set(words)), len({cells[-1] for cells in rows if len(cells) == 2})
+    if n_labels > max(2 * n_words, _MOST_LABELS_UNQUESTIONED):
+        raise ValueError(
+            f"{path} has {n_words} different words but {n_labels:,} labels. Put the word first on each line."
+        )
 
 
 def _is_numbered(rows: list[Row]) -> bool:
