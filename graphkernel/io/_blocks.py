@@ -1,6 +1,5 @@
 """The rows below a table's header, a block at a time and by column, from Arrow's parser."""
 
-import os
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,14 +16,13 @@ from pyarrow import csv
 
 from graphkernel.io._header import Header, Positions
 from graphkernel.io._rows import Row, all_rows
-from graphkernel.io._strings import are_blank, are_like, as_numpy, as_strings, joined
+from graphkernel.io._strings import THREADS, are_blank, are_like, as_numpy, as_strings, joined
 from graphkernel.io._text import FilePath
 
 _FIRST_BYTES, _MOST_BYTES = 1 << 13, 1 << 22  # Of a block.
 _COLUMN_BYTES = 1 << 11  # Wide tables take larger blocks, since each column of each has a cost.
 _GATHERED_CELLS = 200_000
 _MOST_PADDING = 8  # Cells for each byte of a block.
-_THREADS = min(4, os.cpu_count() or 1)
 _USUAL_HOLES = ["", "NA", "NaN", "nan", "N/A", "#N/A", "NULL", "null", "None", "?"]
 _NAMES = pa.dictionary(pa.int32(), pa.string())
 
@@ -72,9 +70,9 @@ class BlockReader(NamedTuple):
 
     def _all_blocks(self, text: TextIO, path: FilePath) -> Iterator[Block]:
         line = self.header.line + 1
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             started = (pool.submit(self._split, each, self.settled_mark()) for each in self._contents(text))
-            waiting = deque(islice(started, _THREADS + 1))
+            waiting = deque(islice(started, THREADS + 1))
             while waiting and (block := waiting[0].result()) is not None:
                 yield block._replace(lines=line + block.lines)
                 line += len(block.lines)

@@ -80,14 +80,14 @@ class NumberReader:
         """
         cells = as_strings(cells)
         text = joined(cells)
-        if b" " in text or not text.isascii():
+        if np.frombuffer(text, np.int8).min(initial=127) <= ord(" "):  # Bytes beyond ASCII are negative.
             cells = pc.utf8_trim_whitespace(cells)
         if self._decimal is None:
             self._note_marks(cells, text, place_of, n_columns)
         pointed = pc.replace_substring(cells, ",", ".") if b"," in text else cells
         if self._decimal is None or _OTHER_MARK[self._decimal].encode() not in text:
             with suppress(pa.ArrowInvalid):
-                return as_numpy(pointed.cast(pa.float64())).copy()
+                return as_numpy(pointed.cast(pa.float64())).copy()  # Arrow's own is read-only.
         is_plain = are_like(cells, _PLAIN_NUMBER.pattern.replace("[.,]", f"[{self._decimal or '.,'}]"))
         values = np.empty(len(cells))
         values[is_plain] = as_numpy(pointed.filter(is_plain).cast(pa.float64()))

@@ -59,8 +59,11 @@ class Columns:
             def place_of(row: int) -> str:
                 return f"{self.place_of(row)}, column {choice.time!r}"
 
-            heading, order = f"{choice.time} {self.time_unit}", np.concatenate(list(dataset.rows))
+            heading = f"{choice.time} {self.time_unit}"
+            order = np.concatenate(list(dataset.rows)) if len(dataset.rows) > 1 else None
             stamps, clock = read_stamps(self.stamps, place_of, heading, choice.time_format, numbers, order)
+            self.stamps = None  # They take more memory than their times do.
+            pa.default_memory_pool().release_unused()
             return on_clock(dataset, stamps, clock, place_of)
         return dataset if choice.rate is None else at_steady_rate(dataset, choice.rate, SECONDS)
 

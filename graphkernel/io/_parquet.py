@@ -10,7 +10,7 @@ import pyarrow
 from graphkernel.io._cells import NumberReader, read_text_cell
 from graphkernel.io._columns import Columns
 from graphkernel.io._header import ColumnChoice, how_to_fill, how_to_ignore
-from graphkernel.io._strings import Strings, are_blank, as_strings
+from graphkernel.io._strings import Strings, are_blank
 from graphkernel.io._text import FilePath, check_size
 from graphkernel.io.dataset import Dataset
 
@@ -83,7 +83,7 @@ def read_parquet(path: FilePath, choice: ColumnChoice) -> Dataset:
 def _as_text(column: Any) -> Strings:
     if pyarrow.types.is_floating(column.type):
         column = pyarrow.array(column.to_numpy(), from_pandas=True)  # NaN then counts as empty.
-    cells = as_strings(column.cast(pyarrow.large_string()).fill_null(""))
+    cells = column.cast(pyarrow.large_string()).fill_null("")
     cells.validate(full=True)
     return cells
 

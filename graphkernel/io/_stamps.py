@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,7 +13,7 @@ from pyarrow import compute as pc
 
 from graphkernel.features.columns import column_key
 from graphkernel.io._cells import NumberReader, is_value
-from graphkernel.io._strings import Strings, as_numpy, as_strings, joined, map_distinct
+from graphkernel.io._strings import THREADS, Strings, are_like, as_numpy, as_strings, map_distinct
 from graphkernel.io.timeline import Clock
 
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
@@ -31,8 +33,8 @@ _SERIAL_DAYS = (36_000, 55_000)  # The same years, as a spreadsheet counts them.
 _LONGEST_PLAIN_STEP = 2  # Numbers that rise by this much are as likely to be milliseconds as seconds.
 _LATEST = 1e11  # Seconds. Later times cannot be told apart to a millisecond's hundredth.
 _DAY = 86400
-_OPENING = 1000
 _ELAPSED = re.compile(r"\s*(-)?(?:(\d+) days?,? )?(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d*)?)\s*")
+_WITH_SECONDS = r" *\d[^:]*:\d\d:[0-5]\d([.,]\d{1,6})?( ?[AP]M)?"
 _LOCAL_DATE = re.compile(
     r"(\d{1,4})[-/.](\d\d?)[-/.](\d{4}|\d\d?)(?:,?[ T]+(\d\d?)(:[\d:.,]+) ?([AP]M)?(.*))?", re.IGNORECASE
 )
@@ -57,13 +59,14 @@ def read_stamps(
     """
     if time_format not in (None, *TIME_FORMATS):
         raise ValueError(f"time_format must be one of {', '.join(TIME_FORMATS)}, not {time_format!r}.")
-    cells = as_strings(cells)
+    if not isinstance(cells, pa.ChunkedArray):
+        cells = pa.chunked_array([as_strings(cells)])
     if _ELAPSED.fullmatch(_cell(cells, 0)):
         seconds, clock = _read_elapsed(cells, place_of, time_format), Clock("elapsed")
     elif is_value(_cell(cells, 0)):
         values = _read_numbers(cells, place_of, numbers)
         if mark := numbers.check_marks():
-            values = NumberReader(mark, "").convert(cells, place_of)
+            values = _read_numbers(cells, place_of, NumberReader(mark, ""))
         _check_read(np.isfinite(values), cells, place_of)
         unit = UNITS.get(time_format or "") or _unit_of(values, heading, place_of, order)
         seconds, clock = values * unit if unit >= 1 else values / round(1 / unit), Clock("number", unit)
@@ -78,9 +81,32 @@ def _cell(cells: Strings, index: int) -> str:
 
 
 def _read_numbers(cells: Strings, place_of: PlaceOf, numbers: NumberReader) -> np.ndarray:
-    """The opening cells mostly settle the decimal mark, which spares the others a search."""
-    opening = numbers.convert(cells[:_OPENING], place_of)
-    return np.append(opening, numbers.convert(cells[_OPENING:], lambda index: place_of(_OPENING + index)))
+    values, start = np.empty(len(cells)), 0
+    for part in cells.chunks:
+        values[start : start + len(part)] = numbers.convert(part, partial(_place_after, place_of, start))
+        start += len(part)
+    return values
+
+
+def _place_after(place_of: PlaceOf, start: int, index: int) -> str:
+    return place_of(start + index)
+
+
+def _by_minute(seconds_in: Callable[[str], float], cells: Strings) -> np.ndarray:
+    """`seconds_in` each cell. Where all end in their seconds, it need only be asked about whole minutes."""
+    if not are_like(cells, _WITH_SECONDS).all():
+        return map_distinct(seconds_in, cells)
+    halves = pc.split_pattern(cells, ":", max_splits=1, reverse=True)
+    starts, ends = (pc.list_element(halves, place) for place in (0, 1))
+    half_of_day = pc.ascii_ltrim(ends, "0123456789.,")
+    minutes = pc.binary_join_element_wise(starts, half_of_day, pa.scalar(":00", cells.type))
+    seconds = pc.replace_substring(pc.ascii_rtrim(ends, " APM"), ",", ".").cast(pa.float64())
+    return map_distinct(seconds_in, minutes) + as_numpy(seconds)
+
+
+def _in_parts(read: Callable[[Strings], np.ndarray], cells: Strings) -> np.ndarray:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return np.concatenate(list(pool.map(read, filter(len, cells.chunks))))
 
 
 def _check_read(is_read: np.ndarray, cells: Strings, place_of: PlaceOf) -> None:
@@ -133,9 +159,10 @@ def _read_elapsed(cells: Strings, place_of: PlaceOf, time_format: str | None) ->
         whole = (24 * float(days or 0) + float(hours or 0)) * 3600 + 60 * float(minutes)
         return (whole + float(seconds.replace(",", "."))) * (-1 if sign else 1)
 
-    times = map_distinct(seconds_in, cells)
+    times = _in_parts(partial(_by_minute, seconds_in), cells)
     _check_read(np.isfinite(times), cells, place_of)
-    if joined(cells).count(b":") == len(cells) and not (times % 1).any():
+    has_two_parts = _cell(cells, 0).count(":") == 1 and are_like(cells, "[^:]*:[^:]*").all()
+    if has_two_parts and not (times % 1).any():
         if time_format not in ("s", "min"):
             raise ValueError(
                 f"{place_of(0)}: the last part of {_cell(cells, 0)!r} could be seconds or minutes. "
@@ -168,11 +195,14 @@ def _read_dates(cells: Strings, place_of: PlaceOf, time_format: str | None) -> t
         except (ValueError, TypeError):  # The second, if only some dates have a zone.
             return np.nan
 
-    try:
-        nanoseconds = cells.cast(pa.timestamp("ns", None if zone is None else "UTC")).cast(pa.int64())
-        seconds = as_numpy(nanoseconds) // 1000 / 1e6
-    except pa.ArrowInvalid:  # Arrow knows only ISO dates.
-        seconds = map_distinct(seconds_in, cells)
+    def read(part: Strings) -> np.ndarray:
+        kind = pa.timestamp("ns", None if zone is None else "UTC")
+        with suppress(pa.ArrowInvalid):  # Arrow knows only ISO dates, and is slow to refuse many others.
+            part[:1].cast(kind)
+            return as_numpy(part.cast(kind).view(pa.int64())) // 1000 / 1e6
+        return _by_minute(seconds_in, part)
+
+    seconds = _in_parts(read, cells)
     offset = None if zone is None else zone.total_seconds()
     return seconds, Clock("date", zone=offset, separator="T" if first[10:11] == "T" else " ")
 

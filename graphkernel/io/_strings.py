@@ -1,5 +1,6 @@
 """Many cells at once, as Arrow's arrays of strings: one run of bytes, and the offset of each cell in it."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -7,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-Strings: TypeAlias = Any  # A pyarrow.StringArray or LargeStringArray, without nulls.
+Strings: TypeAlias = Any  # A pyarrow array of strings or large strings, without nulls. It may be chunked.
+
+THREADS = min(4, os.cpu_count() or 1)  # For work on strings, which Arrow does without the GIL.
 
 
 def as_strings(cells: Sequence[str] | Strings) -> Strings:
-    if isinstance(cells, pa.ChunkedArray):
-        return (cells if cells.nbytes < 1 << 31 else cells.cast(pa.large_string())).combine_chunks()
     return cells if isinstance(cells, pa.Array) else pa.array(cells, pa.string())
 
 

@@ -103,6 +103,7 @@ def _read_text(path: FilePath, choice: ColumnChoice, decimal: str | None) -> Dat
         header, choice = dialect.header, dialect.complete(choice)
         positions = choice.locate(header.names, f"{path}, line {header.line}", path)
         columns = _read_steps(text, header, positions, choice, decimal, path)
+    pa.default_memory_pool().release_unused()
     if choice.holes:
         dialect.blank_lost_points(columns.values, columns.feature_names)
     dataset = columns.as_dataset(choice, NumberReader(decimal, header.separator), path)
@@ -123,38 +124,39 @@ def _read_steps(
     counts_rows = choice.rate is not None and positions.time is positions.sequence is positions.group is None
     reader = BlockReader(header, positions, choice.holes, counts_rows and choice.holes, numbers.settled_mark)
     time_unit, blocks = _split_off_units(reader.read(text, path), positions, path)
-    value_parts, line_parts = [], []
-    texts: list[list[Strings]] = [[], [], [], []]
-    labels, sequences, groups, stamps = texts
+    values, lines, count = np.empty((0, len(positions.features))), np.empty(0, np.uint32), 0
+    places = positions.label, positions.sequence, positions.group, positions.time
+    texts: dict[int, list[Strings]] = {at: [] for at in places if at is not None}
     last_line, last_row = 0, [""]
     for block in blocks:
         _check_rows(block, header, positions, path)
-        value_parts.append(_read_features(block, header, positions, numbers, choice.holes, path))
-        line_parts.append(block.lines)
-        for parts, at in (
-            (labels, positions.label),
-            (sequences, positions.sequence),
-            (groups, positions.group),
-        ):
-            if at is not None:
-                parts.append(block.columns[at].dictionary_encode())
-        if positions.time is not None:
-            stamps.append(block.columns[positions.time])
+        values = _put(_read_features(block, header, positions, numbers, choice.holes, path), values, count)
+        lines = _put(block.lines, lines, count)
+        count += len(block.lines)
+        for at, parts in texts.items():
+            parts.append(block.columns[at] if at == positions.time else block.columns[at].dictionary_encode())
         for last in np.flatnonzero(block.is_filled)[-1:]:
             last_line, last_row = block.row(last)
     if not last_line:
         raise ValueError(f"{path} has no rows below its header on line {header.line}.")
     if mark := numbers.check_marks():
         return _read_steps(text, header, positions, choice, mark, path)
-    lines = np.concatenate(line_parts)
-    values = np.concatenate(value_parts, out=np.empty((len(lines), len(positions.features))))
-    values = values[: np.searchsorted(lines, last_line) + 1]
+    values = values[: np.count_nonzero(lines[:count] <= last_line)]  # Empty rows at the end are no steps.
     if ends_in_totals(values, last_row):
         warnings.warn(f"{path}, line {last_line}: the row of totals is skipped.", stacklevel=3)
         values = values[:-1]
-    cells = [pa.chunked_array(parts)[: len(values)] if parts else None for parts in texts]
+    cells = [None if at is None else pa.chunked_array(texts[at])[: len(values)] for at in places]
     names = choice.names_of([header.names[position] for position in positions.features])
     return Columns(values, names, lambda row: f"{path}, line {lines[row]}", *cells, time_unit=time_unit)
+
+
+def _put(rows: np.ndarray, array: np.ndarray, start: int) -> np.ndarray:
+    """`array` or a longer one, with `rows` from `start` on. To join the blocks would take more memory."""
+    if (stop := start + len(rows)) > len(array):
+        array, old = np.empty((2 * stop, *array.shape[1:]), array.dtype), array
+        array[:start] = old[:start]
+    array[start:stop] = rows
+    return array
 
 
 def _split_off_units(

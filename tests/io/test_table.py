@@ -208,6 +208,18 @@ def test_a_fault_far_down_is_named(read, small_blocks, row, message):
         read(f"{OPENING}{row}\na,3,4,down\n")
 
 
+@pytest.mark.parametrize(
+    ("form", "start"),
+    [("10:{}", 36000), ("1970-01-02T00:{}Z", 86400), ("13/1/1970 12:{} PM", 12.5 * 86400), ("{}", 0)],
+)
+def test_times_go_on_across_blocks_and_minutes(read, small_blocks, form, start):
+    times = 57 + np.arange(24) / 4
+    rows = "".join(form.format(f"{time // 60:02.0f}:{time % 60:06.3f}") + ",0.5\n" for time in times)
+    np.testing.assert_array_equal(read(f"t,x\n{rows}", time_column="t").timelines[0].starts, start + times)
+    with pytest.raises(ValueError, match=r"line 26, column 't': .* is not a time"):
+        read(f"t,x\n{rows}{form.format('01:61.000')},0.5\n", time_column="t")
+
+
 def test_a_mark_below_many_whole_numbers_is_still_in_doubt(read, small_blocks):
     with pytest.warns(UserWarning, match=r"line 12, column 'x': '1\.200' may be a fraction or thousands"):
         read("x;y\n" + "7;8\n" * 10 + "1.200;9\n")
