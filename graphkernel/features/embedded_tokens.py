@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.schema import Field, Number, require, stored
+from graphkernel._data.words import check_sentences
 from graphkernel._runtime.threads import limit_blas
-from graphkernel.features.lexicon import check_sentences
 from graphkernel.features.pretrained.axes import Axes
 from graphkernel.features.pretrained.base import STORED_FIELDS
 from graphkernel.features.pretrained.text import TextEmbedding

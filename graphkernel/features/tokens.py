@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from graphkernel._data.schema import Field, ListOf, Number, Whole, require, stored
 from graphkernel._data.sequences import split
 from graphkernel._data.settings import check_number
+from graphkernel._data.words import Words, check_sentences
 from graphkernel._runtime.threads import limit_blas
 from graphkernel.features._base import FixedTransformer, SequenceTransformer
-from graphkernel.features.lexicon import Lexicon, Words, affixes, check_sentences, incidence
+from graphkernel.features.lexicon import Lexicon, affixes, incidence
 
 _DIGEST_BYTES = Whole(1, 64)
 

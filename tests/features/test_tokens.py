@@ -4,6 +4,7 @@ from sklearn.pipeline import make_pipeline
 
 from graphkernel import SequenceLabeler, load, save
 from graphkernel.features import TokenFeatures
+from graphkernel.io import read_conll
 
 ALPHABETS = {"Latin": "abcdefghijkl", "Devanagari": "कखगघचछजझटठडढ", "Han": "山川田人口木水火金土日月"}
 
@@ -60,3 +61,11 @@ def test_composed_and_decomposed_letters_are_one_word():
 def test_a_fault_is_named(X, message):
     with pytest.raises(ValueError, match=message):
         TokenFeatures().fit(X)
+
+
+def test_english_parts_of_speech_from_fifty_sentences(data_folder):
+    text = read_conll(data_folder / "text" / "ud_ewt" / "en_ewt-ud-dev.conllu.gz")
+    features = TokenFeatures().fit(text.data[:1700])
+    model = SequenceLabeler("rbf", transition_scale=0.6)
+    model.fit(features.transform(text.data[:1700:34]), text.target[:1700:34])
+    assert model.score(features.transform(text.data[1700:]), text.target[1700:]) > 0.77
