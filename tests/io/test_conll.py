@@ -60,7 +60,7 @@ def test_writing_changes_only_the_labels(file, encoding, ending):
     source, copy = file(CONLLU.replace("\n", ending).encode(encoding)), file("", "copy.gz")
     write_conll(copy, [["ADP", "DET", None], ["SYM", "X"]], like=source)
     expected = CONLLU.replace("le\t_", "le\tDET").replace("NUM", "_").replace("\n", ending)
-    assert gzip.decompress(copy.read_bytes()) == expected.encode(encoding)
+    assert gzip.decompress(copy.read_bytes()) == expected.encode(encoding.replace("cp1252", "utf-8"))
 
 
 @pytest.mark.parametrize("shape", COLUMN_FILES)

@@ -24,7 +24,7 @@ _CELL = re.compile(r"[^ \t]+")
 @dataclass(frozen=True)
 class Document:
     path: FilePath
-    encoding: str
+    encoding: str  # UTF-8, with a byte-order mark if the file has one.
     lines: list[str]  # With their own endings.
     layout: Layout
     label_column: int  # From 0. It may be one past the file's last.
@@ -128,7 +128,7 @@ def write_conll(
 ) -> None:
     """Write a copy of the file `like` with these labels, a list for each of its sentences.
 
-    All else stays as it is. None is written as `_`, and a `path` that ends in .gz is packed.
+    All else stays as it is, in UTF-8. None is written as `_`, and a `path` that ends in .gz is packed.
 
     Examples
     --------
@@ -161,13 +161,7 @@ def joined(texts: Sequence[str]) -> str:
 
 
 def write_text(path: FilePath, text: str, encoding: str) -> None:
-    try:
-        content = text.encode(encoding)
-    except UnicodeEncodeError as error:
-        raise ValueError(
-            f"Cannot write {error.object[error.start]!r} to {path} in {encoding}, the encoding of the text "
-            "that was read. Save that text as UTF-8."
-        ) from None
+    content = text.encode(encoding)
     with replacing(path) as scratch:
         scratch.write_bytes(
             gzip.compress(content, mtime=0) if Path(path).suffix.lower() == ".gz" else content
