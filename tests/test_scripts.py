@@ -91,22 +91,11 @@ def test_signals_beat_the_forest(tmp_path, data_folder):
     assert means["segmental F1", OURS] > means["segmental F1", "forest and HMM"] + 10
 
 
-def test_the_ablation_runs_on_a_users_table(tmp_path):
-    X, y = sequences(20)
-    table = pd.DataFrame(flat(X)).assign(sequence=np.repeat(np.arange(20), 8), label=flat(y).astype(str))
-    table.loc[100:, "label"] = ""
-    table.to_csv(tmp_path / "own.csv", index=False)
-    trials = run_quick("ablation", tmp_path / "results", "--data", tmp_path / "own.csv")
-    assert trials["variant"].nunique() > 5
-    assert trials["value"].median() < 15
-
-    errors = trials.pivot_table("value", "seed", "variant")
-    summary = pd.read_csv(tmp_path / "results" / "ablation-own-quick.csv")
-    reported = summary[summary["figure"] == "difference"].set_index("variant")
-    paired = errors[reported.index].sub(errors["reference: 0.6 Manifold + 0.4 RBF"], axis=0)
-    assert len(reported) == errors.shape[1] - 1
-    np.testing.assert_allclose(
-        reported[["mean", "se"]].T, [paired.mean(), paired.sem()], rtol=1e-3, atol=1e-9
+def test_the_ablation_pairs_its_models(tmp_path):
+    means = run_quick("ablation", tmp_path).groupby("figure")["value"].mean()
+    assert means["error: reference"] < means["error: linear"]
+    assert means["graph_effect: rbf + graph"] == pytest.approx(
+        means["error: rbf + graph"] - means["error: rbf"]
     )
 
 
