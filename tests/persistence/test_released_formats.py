@@ -147,7 +147,8 @@ def test_every_format_has_reference_models():
 
 
 def test_the_reference_models_hold_every_class():
-    manifests = [migrated(manifest_of(path), int(path.stem.split("-")[0])) for path in MODELS]
+    paths = FOLDER.rglob("*.model")  # With those that need the extra `pretrained` to answer.
+    manifests = [migrated(manifest_of(path), int(path.stem.split("-")[0])) for path in paths]
     assert {entry["type"] for entry in objects_in(manifests)} == set(SCHEMAS)
 
 
