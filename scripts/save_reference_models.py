@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, load, save
 from graphkernel.features import MFCC, GlyphSmoother, OnNodes, Standardizer, TableColumns
+from graphkernel.features.tokens import LabelColumn, TokenFeatures
 from graphkernel.geometry import neighbors
 from graphkernel.kernels import RBF, Linear, Manifold, OnColumns, PointCloud, Polynomial, WithGraph
 from graphkernel.persistence._file import FORMAT_VERSION
@@ -31,6 +32,8 @@ MODELS = {
     "table-combined": SequenceLabeler(
         (RBF() + Linear()) * Manifold(n_axes=4, window=0) + OnColumns(WithGraph("poly"), slice(0, 6, 2))
     ),
+    "text": make_pipeline(LabelColumn("xpos"), TokenFeatures(4), SequenceLabeler("linear")),
+    "named": SequenceLabeler("rbf"),
     "signal": SignalLabeler(class_weight="balanced"),
     "words": make_pipeline(Standardizer(), SequenceLabeler(Linear() + RBF() + Manifold(n_axes=4, window=0))),
     "sound-linear": make_pipeline(MFCC(8000, 0.02, n_mfcc=20), SequenceLabeler(0.001 * Linear())),

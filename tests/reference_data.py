@@ -132,7 +132,25 @@ def _signal(rng, drift):
     return list(np.repeat(X, 3, axis=1)), _named(np.repeat(labels[:, :, 0], 3, axis=1))
 
 
+def _text(rng, drift):
+    """Sentences with BIO tags. The far ones have words of another script."""
+    tags = [["O", "B-a", "I-a", "O", "B-b", "O"] * 2] * 12
+    stems = {"O": ["of", "ran", "1.5"], "B-a": ["Ada", "Émile"], "I-a": ["King", "Zola"], "B-b": ["UN", "EU"]}
+    endings = ["", "", "s", "ζξ" * drift]
+    X = [[str(rng.choice(stems[tag])) + str(rng.choice(endings)) for tag in row] for row in tags]
+    return X, [row if index < 4 else None for index, row in enumerate(tags)]
+
+
+def _named_features(rng, drift):
+    X, y = _text(rng, drift)
+    return [
+        [{"word": word, "is": {"title": word.istitle(), "long": len(word) / 5}} for word in row] for row in X
+    ], y
+
+
 _KINDS = {
+    "text": _text,
+    "named": _named_features,
     "signal": _signal,
     "table": _table,
     "crowd": _crowd,

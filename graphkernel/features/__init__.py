@@ -6,6 +6,7 @@ from graphkernel._runtime.exports import lazy_exports
 
 if TYPE_CHECKING:
     from graphkernel.features.columns import TableColumns
+    from graphkernel.features.embedded_tokens import EmbeddedTokens
     from graphkernel.features.glyphs import GlyphSmoother
     from graphkernel.features.mfcc import MFCC
     from graphkernel.features.nodes import OnNodes
@@ -20,6 +21,7 @@ else:
 
 __all__ = [
     "MFCC",
+    "EmbeddedTokens",
     "GlyphSmoother",
     "GlyphStrokes",
     "OnNodes",

@@ -44,6 +44,7 @@ class SignalModel(ChainModel):
     weights: np.ndarray  # each times its weight in the metric.
     importances: np.ndarray  # How much each counts in the chosen view. They sum to 1.
     sharpening: Sharpening = field(default_factory=Sharpening)
+    forbidden: None = field(default=None, init=False)  # Samples have no tags of spans.
 
     def best(self, sequences: Sequences, pins: np.ndarray | None, threads: int) -> np.ndarray:
         labels = super().best(sequences, pins, threads)

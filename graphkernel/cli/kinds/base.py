@@ -89,8 +89,8 @@ class DataKind(ABC):
         if not n_labelled:
             raise ValueError(f"The data has no labels. {self.where_labels_go()}")
         report(
-            f"Read {counted(n_sequences, 'sequence')}: {n_labelled:,} with labels, "
-            f"on {counted(n_steps, 'step')}"
+            f"Read {counted(n_sequences, self.example_noun)}: {n_labelled:,} with labels, "
+            f"on {counted(n_steps, self.step_noun)}"
         )
 
     def groups(self, dataset: "Dataset", unlabelled: set[Path]) -> list[str] | None:

@@ -3,7 +3,7 @@
 import math
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.schema import stored
 from graphkernel._data.sequences import offsets_of, split
+from graphkernel._data.words import check_sentences
 from graphkernel.features.pretrained.base import STORED_FIELDS, Embedding
 from graphkernel.features.pretrained.progress import Progress
 from graphkernel.features.pretrained.word_encoder import WordEncoder
@@ -83,7 +84,8 @@ class TextEmbedding(Embedding):
     def transform(self, X: Any) -> np.ndarray:
         """A 1-D object array of (words, features) arrays. Each sentence in `X` is a list of strings."""
         check_is_fitted(self)
-        sentences = [_words(sentence, index) for index, sentence in enumerate(X)]
+        # Tokenizers refuse lone surrogates.
+        sentences = [[word.encode(errors="replace").decode() for word in own] for own in check_sentences(X)]
         vectors: list[np.ndarray] = []
         with Progress(sum(map(len, sentences)), "words", self.verbose) as progress:
             for group in _groups(sentences):
@@ -91,16 +93,6 @@ class TextEmbedding(Embedding):
                     rows = self._encoded(self._recipe, group, advance)
                 vectors.extend(split(rows, offsets_of(list(map(len, group)))))
         return np.fromiter(vectors, object)
-
-
-def _words(sentence: Any, index: int) -> list[str]:
-    if isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
-        raise ValueError(f"Sentence {index} must be a list of words, not {type(sentence).__name__}.")
-    words = list(sentence)
-    for place, word in enumerate(words):
-        if not isinstance(word, str):
-            raise ValueError(f"Word {place} of sentence {index} must be a string, not {type(word).__name__}.")
-    return [word.encode(errors="replace").decode() for word in words]  # Tokenizers refuse lone surrogates.
 
 
 def _groups(sentences: list[list[str]]) -> Iterator[list[list[str]]]:
