@@ -9,7 +9,7 @@ from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.sequences import Sequences, Steps, groups, offsets_of, stack
 
-MOST_STEPS = 160_000
+MOST_STEPS = 250_000
 _PIECE = 256  # Steps are drawn in pieces, so that nearly all keep their context.
 _CONTEXT = 40  # Unlabelled steps that stay on either side of labelled ones.
 

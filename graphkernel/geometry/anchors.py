@@ -35,7 +35,7 @@ def learn_anchors(
     steps = np.sort(np.random.default_rng(seed).permutation(distinct_rows(points)[0])[:n_anchors])
     cells = Cells.fit(points[steps], seed, threads)
     nearest, distances = _nearest_anchors(points, steps, n_neighbors + 1, pool.links is None, threads)
-    layout = lay_out(steps, np.arange(len(steps)), cells, distances[:, -1])
+    layout = lay_out(np.arange(len(steps)), np.arange(len(steps)), cells, distances[:, -1])
     reached = followed = attachment = layout.attachment(nearest, distances)
     adjacency = _adjacency(pool)
     for _ in range(_HOPS):
@@ -44,7 +44,7 @@ def learn_anchors(
     weights = sparse.csr_array(attachment.T @ reached)
     laplacian = laplacian_of(weights - sparse.diags_array(weights.diagonal()))
     spectrum = lowest_eigenpairs(laplacian, min(n_components, len(steps)), eigen_solver, seed, threads)
-    return Geometry(layout, attachment, distances[:, -1], *spectrum)
+    return Geometry(layout, attachment, distances[:, -1], *spectrum, points[steps])
 
 
 def _nearest_anchors(

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphkernel._data.schema import Indices, Number, Whole, are_below, require, stored
-from graphkernel._data.sequences import Steps
+from graphkernel._data.schema import Field, Indices, Number, Whole, are_below, require, stored
+from graphkernel._data.sequences import Steps, offsets_of
 from graphkernel.geometry._once import built_once
 from graphkernel.geometry.coarsening import coarsen
 from graphkernel.geometry.laplacian import (
@@ -23,6 +23,8 @@ from graphkernel.geometry.spectrum import lowest_eigenpairs
 from graphkernel.geometry.wild import are_wild
 
 MAX_VERTICES = 20_000
+_VERTICES_IN_FULL, _CELLS_OF_VERTICES = 1000, 6
+_POINTS_FOR_THE_REACH, _VERTICES_FOR_THE_REACH = 5000, 6
 _CONTEXT_WEIGHT = 0.7  # In a window, each step further from the middle counts this much less.
 _REACH = 4  # As a multiple of the squared distance to the last neighbour, where the pool is thin.
 
@@ -63,6 +65,7 @@ class Geometry(NamedTuple):
     spacing: np.ndarray  # The squared distance from each of them to its last neighbour.
     eigenvalues: np.ndarray
     eigenvectors: np.ndarray
+    places: np.ndarray | None = None  # Of the vertices, if new steps attach to those and not to the pool.
 
     def reaching(self, groups: list[np.ndarray], found: tuple[np.ndarray, np.ndarray] | None) -> "Geometry":
         """The same, with a reach that also suits any of these groups of steps that is rare and thin.
@@ -87,7 +90,7 @@ def learn_geometry(
 ) -> Geometry:
     """The graph over the windows of `pool`, whose values are projected already, and its spectrum.
 
-    Identical points count once, or they would be each other's only neighbours. In a very large graph close
+    Identical points count once, or they would be each other's only neighbours. In a large graph close
     points share a vertex too, with all their edges: its low eigenvectors hardly differ between them.
     """
     points = pool_windows(pool, radius)
@@ -99,7 +102,6 @@ def learn_geometry(
         points, steps, point_of_step = points[order], steps[order], np.argsort(order)[point_of_step]
         cells.cell_of = cells.cell_of[order]
     nearest, distances = NeighborIndex(points, cells).search(points, n_neighbors + 1, threads)
-    del points
 
     laplacian, vertex_of = normalized_laplacian(nearest, distances), np.arange(len(steps))
     while len(laplacian.null_vector) > MAX_VERTICES and (coarser := coarsen(laplacian)):
@@ -108,7 +110,20 @@ def learn_geometry(
     spectrum = lowest_eigenpairs(laplacian, count, eigen_solver, seed, threads)
     layout = lay_out(steps, vertex_of, cells, distances[:, -1])
     attachment = layout.attachment(nearest, distances)
-    return Geometry(layout, attachment[point_of_step], distances[point_of_step, -1], *spectrum)
+    geometry = Geometry(layout, attachment[point_of_step], distances[point_of_step, -1], *spectrum)
+    return geometry if len(spectrum[1]) == len(points) else _at_means(geometry, points, seed, threads)
+
+
+def _at_means(geometry: Geometry, points: np.ndarray, seed: int, threads: int) -> Geometry:
+    """Place each vertex at the mean of its points. New steps find those sooner, and fare as well."""
+    vertex_of = geometry.layout.vertex_of
+    averaging = sparse.csr_array((1 / np.bincount(vertex_of)[vertex_of], (vertex_of, np.arange(len(points)))))
+    places = np.ascontiguousarray(averaging @ points, np.float32)
+    cells, vertices = Cells.fit(places, seed, threads, _VERTICES_IN_FULL), np.arange(len(places))
+    cells = cells and replace(cells, probed=_CELLS_OF_VERTICES)
+    sample = points[:: 1 + len(points) // _POINTS_FOR_THE_REACH]
+    spacing = NeighborIndex(places, cells).search(sample, _VERTICES_FOR_THE_REACH, threads)[1][:, -1]
+    return geometry._replace(layout=lay_out(vertices, vertices, cells, spacing), places=places)
 
 
 def pool_windows(pool: Steps, radius: int) -> np.ndarray:
@@ -128,6 +143,7 @@ def lay_out(steps: np.ndarray, vertex_of: np.ndarray, cells: Cells | None, spaci
     radius=Whole(0, 100_000),
     n_neighbors=Whole(1),
     layout=Layout,
+    holds_windows=Field(bool, optional=True),
 )
 @dataclass
 class Neighborhoods:
@@ -138,6 +154,17 @@ class Neighborhoods:
     radius: int
     n_neighbors: int
     layout: Layout
+    holds_windows: bool = False  # Whether `pool` is just the points, each with its context.
+
+    @classmethod
+    def of(
+        cls, geometry: Geometry, projection: Projection, pool: Steps, radius: int, n_neighbors: int
+    ) -> "Neighborhoods":
+        if (places := geometry.places) is None:
+            return cls(projection, pool, radius, n_neighbors, geometry.layout)
+        return cls(
+            projection, Steps(places, offsets_of([len(places)])), radius, n_neighbors, geometry.layout, True
+        )
 
     def attach(self, steps: Steps, threads: int = 1) -> sparse.csr_array:
         """The (steps, vertices) matrix that takes the weighted mean over each step's neighbours."""
@@ -148,34 +175,30 @@ class Neighborhoods:
         queries = self._windows(replace(steps, values=self.projection(steps.values)))
         return self._index.search(queries, self.n_neighbors + 1, threads)
 
-    def trimmed(self) -> "Neighborhoods":
-        """The same, without the steps of the pool that are no points. Windows need all their context."""
-        if self.radius:
-            return self
-        points = self.pool.values[self.layout.steps]
-        layout = replace(self.layout, steps=np.arange(len(points), dtype=np.int32))
-        return replace(self, pool=Steps(points, np.array([0, len(points)])), layout=layout)
-
     def check_fits(self, n_features: int, n_vertices: int) -> None:
         self.projection.check_fits(n_features)
         points, layout, width = self.pool.values, self.layout, self.projection.width
         is_projected = isinstance(points, np.ndarray) and points.dtype == np.float32
-        require(is_projected and points.shape[1] == width, "the pool does not suit its projection")
+        n_places = 1 + self.radius * (2 if self.pool.links is None else 1)
+        widths = [n_places * width, (1 + self.radius) * width] if self.holds_windows else [width]
+        require(is_projected and points.shape[1] in widths, "the pool does not suit its projection")
         require(
             len(layout.steps) and are_below(layout.steps, len(points)), "the layout does not suit the pool"
         )
         is_covered = layout.vertex_of.min() >= 0 and layout.vertex_of.max() == n_vertices - 1
         require(is_covered, "the layout does not suit the vertices")
         if layout.cells is not None:
-            n_places = 1 + self.radius * (2 if self.pool.links is None else 1)
-            layout.cells.check_fits(len(layout.steps), n_places * width)
+            layout.cells.check_fits(
+                len(layout.steps), points.shape[1] * (1 if self.holds_windows else n_places)
+            )
 
     def _windows(self, points: Steps) -> np.ndarray:
         return windows(points, self.radius, self.layout.context_weight)
 
     @built_once
     def _index(self) -> NeighborIndex:
-        return NeighborIndex(self._windows(self.pool)[self.layout.steps], self.layout.cells)
+        points = self.pool.values if self.holds_windows else self._windows(self.pool)
+        return NeighborIndex(points[self.layout.steps], self.layout.cells)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_index"}

@@ -52,9 +52,9 @@ class Cells:
     oversampling: int  # Candidates for each neighbour, if the projection drops axes.
 
     @classmethod
-    def fit(cls, points: np.ndarray, seed: int, threads: int = 1) -> "Cells | None":
+    def fit(cls, points: np.ndarray, seed: int, threads: int = 1, few: int | None = None) -> "Cells | None":
         """Cells for these points, or None if they are few enough for exact search."""
-        if len(points) <= EXACT_UP_TO:
+        if len(points) <= (few or EXACT_UP_TO):
             return None
         import faiss
 

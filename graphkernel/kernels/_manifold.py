@@ -20,7 +20,6 @@ _SHIFTS = (1e-4, 0.03)
 _MAX_COMPONENTS = 400
 _MIN_COMPONENTS = 16
 _STEPS_PER_COMPONENT = 20
-_SCORES_IN_FULL = 500_000
 _MAX_COORDINATES = 1_000_000_000
 
 
@@ -43,6 +42,8 @@ class Manifold(Kernel, name="manifold"):
     by (eigenvalue + shift) ** (-power / 2), then scaled to length 1. Any step, new or not, takes the
     weighted mean of its neighbours' coordinates. The kernel is the dot product of those.
 
+    Above 20,000 distinct steps, close ones share a vertex, so a model's size does not grow with the pool.
+
     Parameters
     ----------
     n_neighbors : int, default 10
@@ -62,7 +63,7 @@ class Manifold(Kernel, name="manifold"):
     eigen_solver : {"auto", "dense", "chebyshev", "amg"}, default "auto"
     n_anchors : int, optional
         Make only so many random steps vertices. Two are linked as far as the same step, or steps close
-        in time, lie near both. The cost and the model's size then hardly grow with the pool.
+        in time, lie near both. The cost then hardly grows with the pool.
 
     References
     ----------
@@ -128,12 +129,12 @@ class Manifold(Kernel, name="manifold"):
                 (learn_geometry, ()) if self.n_anchors is None else (learn_anchors, (self.n_anchors,))
             )
             geometry = resources.cached(learn, pool, *settings, *anchors, threads=resources.threads)
-            neighborhoods = Neighborhoods(projection, pool, radius, self.n_neighbors, geometry.layout)
+            is_merged = geometry.places is not None and self.n_anchors is None
+            count = -(-self.n_neighbors // 2) if is_merged else self.n_neighbors  # Each stands for several.
+            neighborhoods = Neighborhoods.of(geometry, projection, pool, radius, count)
             found = None if others is None else neighborhoods.search(others, resources.threads)
             geometry = geometry.reaching(resources.steps_by_label(), found)
             neighborhoods = replace(neighborhoods, layout=geometry.layout)
-            if self.n_anchors is not None:
-                neighborhoods = neighborhoods.trimmed()
             weights = self._spectral_weights(geometry.eigenvalues, resources.n_labels)
             graphs[radius] = ManifoldTerm(neighborhoods, geometry, weights)
         return graphs
@@ -218,7 +219,7 @@ class ManifoldTerm(FeatureTerm):
     def linear(self, weights: np.ndarray) -> Scorer:
         weights = weights.astype(np.float32)
         scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.eigenvectors), 1024)]
-        return NeighborScorer(self.neighborhoods, _compressible(np.concatenate(scores)))
+        return NeighborScorer(self.neighborhoods, np.concatenate(scores))
 
     def _coordinates(self, vertices: np.ndarray | slice) -> np.ndarray:
         coordinates = self.geometry.eigenvectors[vertices] * self.spectral_weights.astype(np.float32)
@@ -226,10 +227,3 @@ class ManifoldTerm(FeatureTerm):
         # A vertex that no eigenvector reaches stays at 0, so that rounding errors are not blown up.
         coordinates /= np.maximum(lengths, 1e-7)[:, None]
         return coordinates
-
-
-def _compressible(scores: np.ndarray) -> np.ndarray:
-    """A large table keeps the upper half of each number's bits, which halves it in a model file."""
-    if scores.size <= _SCORES_IN_FULL:
-        return scores
-    return ((scores.astype(np.float32).view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)

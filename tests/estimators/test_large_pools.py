@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import hide, sequences
 
-from graphkernel import SequenceLabeler, save
+from graphkernel import SequenceLabeler, load, save
 from graphkernel._data import sample
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.sequences import offsets_of
-from graphkernel.kernels import RBF, Manifold, _manifold
+from graphkernel.geometry import neighborhoods
+from graphkernel.kernels import RBF, Manifold
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -71,9 +72,14 @@ def test_a_bad_value_is_refused_wherever_it_lies():
         SequenceLabeler().fit(X, hide(y, 3))
 
 
-def test_large_tables_of_scores_keep_eight_bits(monkeypatch):
-    monkeypatch.setattr(_manifold, "_SCORES_IN_FULL", 10)
-    scores = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
-    rounded = _manifold._compressible(scores)
-    np.testing.assert_allclose(rounded, scores, rtol=2**-8)
-    assert not (rounded.view(np.uint32) & 0xFFFF).any()
+@pytest.mark.parametrize("window", [0, 2])
+def test_a_model_of_merged_points_keeps_only_their_means(window, monkeypatch, tmp_path):
+    monkeypatch.setattr(sample, "MOST_STEPS", 10_000)
+    X, y = sequences(400)
+    expected = SequenceLabeler(Manifold(window=window)).fit(X[:300], hide(y[:300], 6)).score(X[300:], y[300:])
+    monkeypatch.setattr(neighborhoods, "MAX_VERTICES", 1000)
+    monkeypatch.setattr(neighborhoods, "_VERTICES_IN_FULL", 200)
+    save(SequenceLabeler(Manifold(window=window)).fit(X[:300], hide(y[:300], 6)), tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert 200 < len(model._model.scorers[0].neighborhoods.pool) <= 1000
+    assert model.score(X[300:], y[300:]) > expected - 0.03 > 0.7

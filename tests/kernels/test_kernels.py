@@ -140,4 +140,4 @@ def test_merging_close_points_keeps_the_kernel(monkeypatch):
     within, across = matrices(kernel, pool, pool[:50])
     assert len(term.geometry.eigenvectors) <= 500
     assert np.corrcoef(within.ravel(), exact.ravel())[0, 1] > 0.95
-    np.testing.assert_allclose(across, within[:50], atol=1e-5)
+    np.testing.assert_allclose(across, within[:50], atol=0.1)  # New steps attach to the means.
