@@ -10,9 +10,9 @@ from pathlib import Path
 from sklearn.pipeline import make_pipeline
 
 from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, load, save
-from graphkernel.features import MFCC, GlyphSmoother, OnNodes, Standardizer, TableColumns
+from graphkernel.features import MFCC, GlyphSmoother, GlyphStrokes, OnNodes, Standardizer, TableColumns
 from graphkernel.features.tokens import LabelColumn, TokenFeatures
-from graphkernel.geometry import neighbors
+from graphkernel.geometry import neighborhoods, neighbors
 from graphkernel.kernels import RBF, Linear, Manifold, OnColumns, PointCloud, Polynomial, WithGraph
 from graphkernel.persistence._file import FORMAT_VERSION
 
@@ -20,7 +20,8 @@ TESTS = Path(__file__).parent.parent / "tests"
 sys.path.insert(0, str(TESTS))
 from reference_data import PLACES, reference_data, reference_inputs, results  # noqa: E402
 
-neighbors.EXACT_UP_TO = 150  # So that a small model has an inverted file too.
+neighbors.EXACT_UP_TO = 150  # So that a small model has an inverted file too,
+neighborhoods.MAX_VERTICES, neighborhoods._VERTICES_IN_FULL = 1000, 150  # and merged points.
 EVERY_KERNEL = Linear() + Polynomial() + 2 * RBF() + Manifold(n_axes=4) + PointCloud()
 MODELS = {
     "table": make_pipeline(
@@ -34,6 +35,9 @@ MODELS = {
     ),
     "text": make_pipeline(LabelColumn("xpos"), TokenFeatures(4), SequenceLabeler("linear")),
     "named": SequenceLabeler("rbf"),
+    "crowd-strokes": make_pipeline(
+        GlyphStrokes((7, 2)), SequenceLabeler(RBF() + Manifold(n_axes=14, window=2))
+    ),
     "signal": SignalLabeler(class_weight="balanced"),
     "words": make_pipeline(Standardizer(), SequenceLabeler(Linear() + RBF() + Manifold(n_axes=4, window=0))),
     "sound-linear": make_pipeline(MFCC(8000, 0.02, n_mfcc=20), SequenceLabeler(0.001 * Linear())),

@@ -96,6 +96,7 @@ def main() -> None:
     parser.add_argument(
         "--features", choices=["strokes", "smoothed", "raw"], default="strokes", help="for handwriting"
     )
+    parser.add_argument("--no-peers", action="store_true", help="only our own two lines")
     options = parser.parse_args()
     curve = CURVES[options.curve]
     if options.curve in DRAWS:
@@ -103,7 +104,7 @@ def main() -> None:
     else:
         name, data = f"{options.curve}-{options.features}", options.features
     methods = [method for method in ALL_METHODS if data != "speech" or method not in GRAPH_PEERS]
-    points = curve.points
+    methods, points = methods[:2] if options.no_peers else methods, curve.points
     if options.quick:
         points, options.seeds = [(points[0][0], curve.quick_pool)], 1
 
