@@ -52,15 +52,16 @@ class Columns:
             self.values, distinct.take(labels.codes), owners.codes, owners.texts, self.feature_names
         )
         assert dataset.rows is not None
+        own_rows = list(dataset.rows)
         if self.groups is not None:
-            dataset = replace(dataset, groups=[groups.texts[groups.codes[rows[0]]] for rows in dataset.rows])
+            dataset = replace(dataset, groups=[groups.texts[groups.codes[rows[0]]] for rows in own_rows])
         if self.stamps is not None:
 
             def place_of(row: int) -> str:
                 return f"{self.place_of(row)}, column {choice.time!r}"
 
             heading = f"{choice.time} {self.time_unit}"
-            order = np.concatenate(list(dataset.rows)) if len(dataset.rows) > 1 else None
+            order = np.concatenate(own_rows) if len(own_rows) > 1 else None
             stamps, clock = read_stamps(self.stamps, place_of, heading, choice.time_format, numbers, order)
             self.stamps = None  # They take more memory than their times do.
             pa.default_memory_pool().release_unused()

@@ -145,9 +145,13 @@ def _read_steps(
     if ends_in_totals(values, last_row):
         warnings.warn(f"{path}, line {last_line}: the row of totals is skipped.", stacklevel=3)
         values = values[:-1]
-    cells = [None if at is None else pa.chunked_array(texts[at])[: len(values)] for at in places]
+    labels, sequences, groups, stamps = (
+        None if at is None else pa.chunked_array(texts[at])[: len(values)] for at in places
+    )
     names = choice.names_of([header.names[position] for position in positions.features])
-    return Columns(values, names, lambda row: f"{path}, line {lines[row]}", *cells, time_unit=time_unit)
+    return Columns(
+        values, names, lambda row: f"{path}, line {lines[row]}", labels, sequences, groups, stamps, time_unit
+    )
 
 
 def _put(rows: np.ndarray, array: np.ndarray, start: int) -> np.ndarray:
