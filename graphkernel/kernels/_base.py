@@ -140,7 +140,7 @@ class Kernel(BaseEstimator, ABC):
 
         if isinstance(other, Real):
             check_number("A kernel's weight", other, at_least=0)
-            return Scaled(self, other)
+            return Scaled(self, float(other))
         return Product(self, as_kernel(other)) if _is_operand(other) else NotImplemented
 
     def __rmul__(self, other: Any) -> "Kernel":

@@ -122,7 +122,7 @@ class _ProductTerm(Term):
         return np.asarray(prod(sums))
 
     def expansion(self, support: np.ndarray, coefficients: np.ndarray) -> Scorer:
-        is_used = coefficients.any(axis=1)
+        is_used = np.count_nonzero(coefficients, axis=1) > 0
         is_used[0] = True  # Terms take no empty support.
         factors = [[_values(*each, support[is_used]) for each in terms] for terms in self._factors]
         return ProductScorer(factors, coefficients[is_used], _BLOCK)

@@ -46,7 +46,7 @@ class WithGraph(Kernel):
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
         terms = as_kernel(self.kernel)._fit(pool, resources)
         has_edges = pool.links is not None and pool.has_context()
-        graph = 0.5 * (Manifold() + Surroundings()) if has_edges else Manifold()
+        graph = (Manifold() + Surroundings()) * 0.5 if has_edges else Manifold()
         graph = graph * (self._share() * size_of(terms, pool, resources))
         kept = [((1 - self.share) * weight, term) for weight, term in terms if self.share < 1]
         return kept + graph._fit(pool, resources)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ class HeldOut:
     @classmethod
     def of(cls, X: Any, y: Any, groups: Any, are_graphs: bool, name: str = "y") -> "HeldOut":
         linkage: Linkage
+        as_y: Callable[..., Any]
         if are_graphs:
             network = check_graphs(X)
             labels, as_y, has_links = network.labels(y, name), network.by_node, len(network.edges) > 0
@@ -40,11 +42,7 @@ class HeldOut:
             lengths, linkage = np.diff(labels.offsets), ChainLinkage(labels.offsets, len(labels.classes), 1)
             if len(lengths) != len(X):
                 raise ValueError(f"X has {len(X)} sequences, but {name} has {len(lengths)}.")
-            has_links = bool((lengths > 1).any())
-
-            def as_y(flat: Any) -> Any:
-                return [own if len(own) else None for own in split(flat, labels.offsets)]
-
+            as_y, has_links = partial(_by_sequence, offsets=labels.offsets), bool((lengths > 1).any())
         if not labels.known.any():
             raise ValueError(f"{name} holds no labels.")
         units = Split.of(linkage, labels.codes, np.arange(len(X)), encode_groups(groups, len(X)))
@@ -103,6 +101,10 @@ def _keeping_bouts_whole(units: Split, linkage: Linkage, codes: np.ndarray) -> S
     bouts = np.cumsum(is_first) - 1
     stretches = np.unique(np.flatnonzero(is_first) * _STRETCHES // len(bouts), return_inverse=True)[1]
     return replace(units, units=stretches[bouts], bouts=bouts)
+
+
+def _by_sequence(flat: np.ndarray, offsets: np.ndarray) -> list[np.ndarray | None]:
+    return [own if len(own) else None for own in split(flat, offsets)]
 
 
 def _with_texts_listed(y: Any) -> Any:

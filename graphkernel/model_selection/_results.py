@@ -91,7 +91,8 @@ class Ablation:
         """A flat dict for each row, as `pandas.DataFrame` takes them. What does not apply is None."""
         records = []
         for name, variant in self._variants.items():
-            record = {"model": name, "kernel": variant.kernel, "graph": variant.graph, "chain": variant.chain}
+            _, kernel, graph, chain = variant
+            record: dict[str, Any] = {"model": name, "kernel": kernel, "graph": graph, "chain": chain}
             for key, figure in zip(_FIGURES, self._figures(name), strict=True):
                 numbers = [None if np.isnan(each) else each for each in (figure or [np.nan] * 2)[:2]]
                 record |= dict(zip((key, f"{key}_se"), numbers, strict=True))

@@ -95,7 +95,7 @@ def ablate(
     are_graphs = isinstance(estimator, GraphLabeler)
     training = judged = HeldOut.of(X, y, groups, are_graphs)
     if test is None:
-        hidden = training.folds(n_splits, estimator.random_state)
+        hidden = training.folds(n_splits, int(estimator.random_state))
     else:
         judged, hidden = HeldOut.of(X_test, test[1], (*test, None)[2], are_graphs, "the test's y"), [_NOTHING]
     folds = (_Fold.of(transformers, X, X_test, groups, training, judged, places) for places in hidden)

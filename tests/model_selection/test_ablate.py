@@ -147,6 +147,9 @@ def test_the_nodes_of_one_graph():
     found = ablate(GraphLabeler("rbf", transition_scale=0.01), [graph], [y], kernels=["rbf"], n_splits=2)
     assert (found.unit, found.n_units, found.names[-1]) == ("node", 40, "rbf + graph + edges")
     assert found.compare("rbf + graph", "rbf").value < -0.1
+    model, rest = GraphLabeler("rbf", transition_scale=0), {node: node // 40 for node in range(0, 80, 2)}
+    found = ablate(model, [graph], [y], kernels=[], test=([graph], [rest]))
+    assert found.error("reference").value == pytest.approx(1 - model.fit([graph], [y]).score([graph], [rest]))
 
 
 def test_own_kernels_join_and_one_that_fails_loses_nothing():
