@@ -75,9 +75,9 @@ class SequenceStream:
         return self._map(partial(_work_on_items, work, 1), wanted, stage, 1)
 
     def _map(self, on_part: Any, wanted: Sequence[Any], stage: str, n_jobs: int | None) -> Iterator[Any]:
-        lengths = np.diff(self.offsets)
+        lengths, names = np.diff(self.offsets), names_of_parts(self.stream, self.firsts.tolist())
         requests = {
-            place: _Request(start, lengths[start:stop], wanted[start:stop], self.stream.parts[place].file)
+            place: _Request(start, lengths[start:stop], wanted[start:stop], names[place])
             for place, (start, stop) in enumerate(pairwise(self.firsts.tolist()))
             if any(map(len, wanted[start:stop]))
         }
@@ -100,11 +100,17 @@ class SequenceStream:
         return _join(list(self.map(_rows_of, self.by_sequence(steps), stage)))
 
 
+def names_of_parts(stream: Stream, firsts: list[int]) -> list[Any]:
+    """For messages, which number the sequences of each part anew: its file, or else its slice of X."""
+    slices = (f"X[{start}:{stop}]" if len(firsts) > 2 else None for start, stop in pairwise(firsts))
+    return [part.file or own for part, own in zip(stream.parts, slices, strict=True)]
+
+
 class _Request(NamedTuple):
     first: int
     lengths: np.ndarray
     wanted: Sequence[Any]
-    file: Any
+    name: Any
 
 
 def _checked(part: Any, n_features: int | None = None, names: Any = None) -> Sequences:
@@ -122,7 +128,7 @@ def _layout_of(part: Any) -> Layout:
 
 
 def _work_on_matrices(layout: Layout, work: Work, n_jobs: int | None, part: Any, request: _Request) -> Any:
-    with naming(request.file):
+    with naming(request.name):
         sequences = _checked(part, layout.n_features, layout.feature_names)
         if not np.array_equal(np.diff(sequences.offsets), request.lengths):
             raise ValueError("The number of steps changed between two readings. Is it still being written?")

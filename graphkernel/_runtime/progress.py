@@ -12,8 +12,10 @@ Result = TypeVar("Result")
 _SECONDS_BEFORE_A_LINE, _SECONDS_BETWEEN_LINES = 1, 10
 
 
-def with_time_left(results: Iterable[Result], sizes: Sequence[int], stage: str) -> Iterator[Result]:
-    """The same results, one for each file. A file is taken to need time in proportion to its size."""
+def with_time_left(
+    results: Iterable[Result], sizes: Sequence[int], stage: str, noun: str
+) -> Iterator[Result]:
+    """The same results, one for each part. A part is taken to need time in proportion to its size."""
     is_terminal = sys.stderr.isatty()  # A log would keep every redrawing of a line.
     started, done, total = time.monotonic(), 0, sum(sizes)
     next_line = started + _SECONDS_BEFORE_A_LINE
@@ -24,7 +26,7 @@ def with_time_left(results: Iterable[Result], sizes: Sequence[int], stage: str) 
             done, now = done + size, time.monotonic()
             if 0 < done < total and now >= next_line:
                 left = tqdm.format_interval(1 + (now - started) * (total - done) / done)
-                text = f"  {stage}: {count:,} of {len(sizes):,} files, {left} left"
+                text = f"  {stage}: {count:,} of {len(sizes):,} {noun}, {left} left"
                 if is_terminal:
                     line.set_description_str(text)
                 else:

@@ -1,9 +1,9 @@
 """Data that is too large to hold: a list of parts, each of which is loaded only while it is worked on."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -92,26 +92,28 @@ class Stream:
 
     def map(
         self, work: Callable[..., Any], *columns: Iterable[Any], stage: str, threads: int = 1
-    ) -> Iterator[Any]:
+    ) -> Generator[Any, None, None]:
         """One pass over the data: `work` on each value, in order. `stage` tells the user what it is for."""
         if not self.parts:
-            return iter(())
+            return
         arguments = [own for _, *own in zip(self.parts, *columns, strict=True)]
-        results = self.runner.run(self, work, arguments, threads)
-        if not self.runner.verbose or len(self.parts) == 1:
-            return results
-        return with_time_left(results, [part.size for part in self.parts], stage)
+        with closing(self.runner.run(self, work, arguments, threads)) as results:
+            if self.runner.verbose and len(self.parts) > 1:
+                noun = "files" if self.parts[0].file else "batches"
+                yield from with_time_left(results, [part.size for part in self.parts], stage, noun)
+            else:
+                yield from results
 
 
 @contextmanager
-def naming(file: Path | None) -> Iterator[None]:
-    """An error in this block names the file that it is about."""
+def naming(part: Path | str | None) -> Iterator[None]:
+    """An error in this block names the file, or other part, that it is about."""
     try:
         yield
     except ValueError as error:
-        if file is None or str(file) in str(error):
+        if part is None or str(part) in str(error):
             raise
-        raise ValueError(f"{file}: {error}") from error
+        raise ValueError(f"{part}: {error}") from error
 
 
 def _one_after_another(load: Callable[[Any], Any], step: Callable[..., Any], item: Any) -> Any:

@@ -1,4 +1,4 @@
-"""What `predict` keeps of a run over several files until it is whole, so that `--resume` can go on."""
+"""What `predict` keeps of a run in several parts until it is whole, so that `--resume` can go on."""
 
 import hashlib
 import json
@@ -15,65 +15,59 @@ from graphkernel import __version__
 from graphkernel.cli.messages import report
 from graphkernel.cli.output import write_text
 
-_ENDING = ".graphkernel-unfinished"
+_ENDING, _RUN = ".graphkernel-unfinished", "run.json"
 _BLOCK_CHARACTERS = 1 << 20
 
 
 class Journal:
-    """A hidden folder at the output. `run.json` says how the run began, and each finished file has an entry.
+    """A hidden folder at the output. `run.json` says how the run began, and each finished part has an entry.
 
-    An entry is named after its file and after a digest of all else that its labels depend on. It holds the
-    file's rows, if the output is a table. Each is written whole or not at all.
+    An entry is named after its part, such as a file, and after a digest of all else that its labels depend
+    on. It holds whatever the output still needs of the part, and is written whole or not at all.
     """
 
     def __init__(
         self, output: Path | None, files: list[Path], model: Path, options: dict[str, Any], resume: bool
     ):
-        self.folder: Path | None = None  # None if nothing could be resumed.
+        self.folder = _folder_for(output) if output and can_resume(output) else None
+        self.versions = {file: _version_of(file) for file in files}  # Before they are read.
         self.notes: dict[Path, Any] = {}  # For the kind of data to fill.
-        self.was_interrupted = self.is_resumed = False
-        self._versions = {file: _version_of(file) for file in files}  # Before they are read.
-        if output is None or (output.exists() and not (output.is_file() or output.is_dir())):
-            return
-        folder = _folder_for(output)
-        if len(files) == 1 and not folder.exists():
-            return
-        self.folder, self._settings = folder, _settings_of(model, options)
-        self.was_interrupted = (folder / "run.json").is_file()
-        if resume and self.was_interrupted:
-            self._take_up(folder / "run.json", output)
+        self.was_interrupted = self.folder is not None and (self.folder / _RUN).is_file()
+        self.is_resumed = resume and self.was_interrupted
+        self._settings = _settings_of(model, options) if self.folder else {}
+        if self.folder and self.is_resumed:
+            self._take_up(self.folder / _RUN, output)
         elif resume:
             report(f"No interrupted run was found for {output}, so this one starts from the beginning")
 
-    def entry(self, file: Path, *facts: Any) -> Path | None:
-        """Where a file's result belongs, given the `facts` that it depends on beside the file itself."""
-        if self.folder is None:
-            return None
-        return self.folder / f"{_digest(str(file.resolve()))}-{_digest([self._versions[file], facts])}"
+    def entries(self, facts: dict[Any, Any]) -> dict[Any, Path]:
+        """Where each part's result belongs, given the facts that it depends on. One part needs no journal."""
+        if self.folder is None or (len(facts) == 1 and not self.was_interrupted):
+            self.folder = None
+            return {}
+        names = {part: str(part.resolve()) if isinstance(part, Path) else part for part in facts}
+        return {part: self.folder / f"{_digest(names[part])}-{_digest(own)}" for part, own in facts.items()}
 
-    def finished(self, entries: dict[Path, Path | None]) -> set[Path]:
-        """The files whose entry is there. Those that were finished and have changed get a warning."""
+    def finished(self, entries: dict[Any, Path]) -> set[Any]:
+        """The parts whose entry is there. Those that were finished and have changed get a warning."""
         from graphkernel.features.columns import name_some
 
         if self.folder is None or not self.is_resumed:
             return set()
-        present = {path.name for path in self.folder.iterdir()}
-        names, begun = (
-            {file: entry.name for file, entry in entries.items() if entry},
-            set(map(_file_in, present)),
-        )
+        present = set(self.folder.iterdir())
+        begun = set(map(_part_of, present))
         if changed := [
-            file for file, name in names.items() if name not in present and _file_in(name) in begun
+            part for part, own in entries.items() if own not in present and _part_of(own) in begun
         ]:
             warnings.warn(
                 f"Labelled again, as the data or its labels have changed since: {name_some(changed)}.",
                 stacklevel=2,
             )
-        return {file for file, name in names.items() if name in present}
+        return {part for part, entry in entries.items() if entry in present}
 
     @contextmanager
     def keeping(self) -> Iterator[None]:
-        """The folder lasts for this block, or if that fails and a file is finished, until it is resumed."""
+        """The folder lasts for this block, or if that fails and a part is finished, until it is resumed."""
         if self.folder is None:
             yield
             return
@@ -82,18 +76,18 @@ class Journal:
             shutil.rmtree(self.folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
-            notes = {self._versions[file]: note for file, note in self.notes.items()}
-            write_text([json.dumps({"settings": self._settings, "notes": notes})], self.folder / "run.json")
+            notes = {self.versions[file]: note for file, note in self.notes.items()}
+            write_text([json.dumps({"settings": self._settings, "notes": notes})], self.folder / _RUN)
             yield
         except BaseException:
             if any(self.folder.glob("[!.]*-*")):
-                report("The finished files are kept. To go on, give the same command with --resume.")
+                report("The finished work is kept. To go on, give the same command with --resume.")
             else:
                 shutil.rmtree(self.folder)
             raise
         shutil.rmtree(self.folder)
 
-    def _take_up(self, path: Path, output: Path) -> None:
+    def _take_up(self, path: Path, output: Path | None) -> None:
         afresh = "Leave out --resume to start from the beginning."
         try:
             earlier = json.loads(path.read_bytes())
@@ -103,8 +97,12 @@ class Journal:
         for name, value in self._settings.items():
             if settings.get(name) != value:
                 raise ValueError(f"Cannot resume {output}: {name} is not the same as in that run. {afresh}")
-        self.notes = {file: notes[version] for file, version in self._versions.items() if version in notes}
-        self.is_resumed = True
+        self.notes = {file: notes[version] for file, version in self.versions.items() if version in notes}
+
+
+def can_resume(output: Path) -> bool:
+    """Not a device or a pipe, which has taken what was written."""
+    return output.is_file() or output.is_dir() or not output.exists()
 
 
 def text_of(entry: Path) -> Iterator[str]:
@@ -138,8 +136,8 @@ def _version_of(file: Path) -> str:
     return _digest([str(file.resolve()), status.st_size, status.st_mtime_ns])
 
 
-def _file_in(entry: str) -> str:
-    return entry.partition("-")[0]
+def _part_of(entry: Path) -> str:
+    return entry.name.partition("-")[0]
 
 
 def _digest(facts: Any) -> str:

@@ -26,6 +26,8 @@ def runner_for(address: str | None) -> Iterator["Runner"]:
     if address is None:
         yield Runner(verbose=not is_quiet())
         return
+    if not address.strip():
+        raise click.UsageError("--scheduler needs an address, such as tcp://host:8786.")
     if find_spec("distributed") is None:
         raise ValueError('--scheduler needs Dask. Install it with: pip install "graphkernel[dask]"')
     from graphkernel._runtime.cluster import Cluster, connected

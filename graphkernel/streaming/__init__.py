@@ -1,10 +1,11 @@
 """Training and predicting on more data than memory holds, here or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any, TypeVar
 
 from graphkernel._runtime.stream import Runner
-from graphkernel.streaming._prediction import predictions_of
+from graphkernel.streaming._prediction import answers, questions_of
 from graphkernel.streaming._sources import sequences_of, steps_of
 from graphkernel.streaming._training import fit_model
 
@@ -66,7 +67,7 @@ def predict(
     >>> [labels.tolist() for labels in streaming.predict(model, [0.0, 1.0], read=lambda x: [[x]])]
     [['off'], ['on']]
     """
-    return predictions_of(model, X, known, read, _runner_for(model, client))
+    return chain.from_iterable(answers(model, questions_of(X, known, read, _runner_for(model, client))))
 
 
 def _runner_for(model: Any, client: Any) -> Runner:

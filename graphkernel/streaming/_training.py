@@ -23,6 +23,7 @@ from graphkernel._runtime.warning import warn
 from graphkernel.estimators import SignalLabeler
 from graphkernel.estimators._training import seed_of
 from graphkernel.features._base import StepTransformer
+from graphkernel.streaming._prediction import silence_front_ends
 from graphkernel.streaming._sources import steps_of, takes_sound
 
 _MOST_HELD, _MOST_ENTRIES = 1_000_000, 40_000_000  # Steps, and those times the features, that are read whole.
@@ -96,7 +97,7 @@ def _through_front_end(front_end: Any, sequences: SequenceStream, runner: Runner
     if is_short:
         return SequenceStream.of(features)
     in_parts = copy.copy(front_end)
-    in_parts.verbose &= len(sequences.stream.parts) == 1  # Progress is counted in files.
+    silence_front_ends([in_parts], sequences.stream)
     return sequences.transformed(in_parts.transform)
 
 

@@ -15,8 +15,9 @@ from click.testing import CliRunner
 from graphkernel import load
 from graphkernel._runtime import progress, stream
 from graphkernel.cli import main
-from graphkernel.cli.batch import Batch
+from graphkernel.cli.file_labelling import FileLabelling
 from graphkernel.io import table_stream
+from graphkernel.streaming import _prediction, _sources
 
 TRAIN = "train data -m m --time-column t --kernel linear --loss log --transition-scale 1 --n-jobs 1"
 OUTPUTS = ["-o out.csv", "--format intervals -o out.tsv", "--format textgrid -o out"]
@@ -60,13 +61,13 @@ def reads(monkeypatch):
 def interrupted(run, command, failure=KeyboardInterrupt, status=130):
     """Run until the turn of the file c."""
 
-    def known(batch, dataset, usual=Batch._known):
+    def known(self, dataset, usual=FileLabelling._known):
         if dataset.names == ["c"]:
             raise failure
-        return usual(batch, dataset)
+        return usual(self, dataset)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Batch, "_known", known)
+        patch.setattr(FileLabelling, "_known", known)
         return run(command, status).stderr
 
 
@@ -98,7 +99,7 @@ def test_a_killed_run_leaves_the_earlier_output_and_is_resumed(run):
     """It is killed with all files finished, while it joins their rows."""
     run("predict data/a.csv -m m -o out.csv")
     earlier = Path("out.csv").read_text()
-    dies = "from graphkernel.cli import batch, main; import os; batch.text_of = lambda _: os._exit(9); main()"
+    dies = "import os, graphkernel.cli as cli; cli.file_labelling.text_of = lambda _: os._exit(9); cli.main()"
     command = "predict data -m m -o out.csv"
     assert subprocess.run([sys.executable, "-c", dies, *command.split()]).returncode == 9
     assert Path("out.csv").read_text() == earlier
@@ -148,6 +149,29 @@ def test_a_corrected_track_stays_and_a_deleted_one_comes_back(run):
     run(f"{command} --resume")
     assert Path("out/a.txt").read_text() == "0\t1\tmine\n"
     assert sorted(os.listdir("out"))[1:] == ["a.txt", "b.txt", "c.txt", "d.txt"]
+
+
+@pytest.mark.parametrize("kind", ["conll", "content"])
+def test_text_and_graphs_are_resumed_by_the_batch(run, monkeypatch, kind):
+    for name in "abc":
+        lines = {"conll": f"the D\n{name} N\n\n", "content": f"{name}1 0 1 D\n{name}2 1 0 N\n"}
+        Path(f"data/{name}.{kind}").write_text(lines[kind])
+        Path(f"data/{name}.cites").write_text(f"{name}1 {name}2\n")
+    files, answer, asked = " ".join(f"data/{name}.{kind}" for name in "abc"), _prediction._answer, []
+    run(f"train {files} -m m --kernel linear --transition-scale 1 --n-jobs 1")
+
+    def answer_or_fail(model, question):
+        asked.append(question.name)
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return answer(model, question)
+
+    monkeypatch.setattr(_sources, "_BATCH_STEPS", 2)
+    monkeypatch.setattr(_prediction, "_answer", answer_or_fail)
+    run(command := f"predict {files} -m m -o out.csv", 130)
+    assert "Resuming after 2 of 3" in run(f"{command} --resume").stderr
+    assert asked[2:] == ["X[2:3]"] * 2
+    assert written() == afresh(run, command)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Batch:
+class FileLabelling:
     """`rows_of` and `bouts_of` may run on a worker. All files are written where the command runs."""
 
     kind: TimedKind
@@ -32,10 +32,12 @@ class Batch:
 
         data = self.kind.stream_for_model(files, self.model, self.keep_known, runner, journal.notes)
         names = dict(zip(files, data.names, strict=True))
-        entries = {
-            file: journal.entry(file, own, list(map(self.kind.given_labels, dict.fromkeys(own))))
-            for file, own in names.items()
-        }
+        entries = journal.entries(
+            {
+                file: [journal.versions[file], own, list(map(self.kind.given_labels, dict.fromkeys(own)))]
+                for file, own in names.items()
+            }
+        )
         finished = journal.finished(entries)
         recordings = {name for file in finished for name in names[file]} if journal.is_resumed else None
         try:
@@ -51,9 +53,6 @@ class Batch:
             report(f"Resuming after {len(finished):,} of {counted(len(files), 'file')}")
         report(f"Labelling {counted(sum(len(names[file]) for file in waiting), 'sequence')}")
 
-        for step in self.model.transformers:
-            if hasattr(step, "verbose"):
-                step.verbose &= len(waiting) == 1  # Progress is counted in files.
         style = CsvStyle.of(output)
         work = partial(self.rows_of, style) if tracks is None else self.bouts_of
         with journal.keeping(), gathered_warnings(), closing(self._map(work, data, finished)) as results:
@@ -61,16 +60,16 @@ class Batch:
                 for file in waiting:
                     for bouts in (own for own in next(results) if own.recording in tracks):
                         self.kind.write_track(tracks[bouts.recording], bouts)
-                    if entry := entries[file]:
-                        entry.touch()
-            elif journal.folder is None:
+                    if entries:
+                        entries[file].touch()
+            elif not entries:
                 # The header waits for the first rows, so that an early error is all that is written.
                 first = [style.text([self._columns(data)]), *islice(results, 1)]
                 write_text(chain(first, results), output)
             else:
                 for file in waiting:
                     write_text([next(results)], entries[file])
-                rows = chain.from_iterable(map(text_of, filter(None, entries.values())))
+                rows = chain.from_iterable(map(text_of, entries.values()))
                 write_text(chain([style.text([self._columns(data)])], rows), output, journal.folder)
 
     def rows_of(self, style: CsvStyle, dataset: "Dataset", file: Path) -> str:
@@ -99,9 +98,10 @@ class Batch:
         return INTERVAL_COLUMNS if is_intervals else self.kind.step_columns(data.outline)
 
     def _map(self, work: Any, data: FileByFile, finished: set[Path]) -> Any:
-        from graphkernel.streaming._prediction import threads_for
+        from graphkernel.streaming._prediction import silence_front_ends, threads_for
 
         parts = data.datasets.parts
         stream = data.datasets.taking(at for at, part in enumerate(parts) if part.file not in finished)
         files = [part.file for part in stream.parts]
-        yield from stream.map(work, files, stage="Labelling", threads=threads_for(self.model.whole))
+        silence_front_ends(self.model.transformers, stream)
+        return stream.map(work, files, stage="Labelling", threads=threads_for(self.model.whole))
