@@ -19,7 +19,7 @@ from graphkernel.inference.graph_plan import METHODS
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Origins
 from graphkernel.learning.linkage import GraphLinkage, Scales
-from graphkernel.model import GraphModel
+from graphkernel.model.graph import GraphModel, highest_degree
 
 _MAX_TRANSITIONS = 4_000_000
 
@@ -41,7 +41,8 @@ class GraphLabeler(Labeler):
         "auto" is as for sequences, plus a kernel on the features around each node if the labels favour it.
     transition_scale : "auto" or float, default "auto"
         The kernel of a (label, edge label, label) with itself. With 0, edges have no weights, and each
-        labelled node is an example of its own. "auto" chooses 0 if weights do harm on held-out labels.
+        labelled node is an example of its own. "auto" chooses 0 if weights do harm on held-out labels,
+        and weakens the weights on a graph with at least twice the mean degree of any labelled one.
     inference : {"auto", "junction_tree", "loopy"}, default "auto"
         "junction_tree" is exact, and refuses a graph that is too wide. "loopy" is belief propagation, which
         is exact only on trees. "auto" takes the junction tree for each component where it is cheap.
@@ -190,6 +191,8 @@ class GraphLabeler(Labeler):
         values = network.steps.values
         fields["summary"].trained_on = sketch(values[labels.known])
         fields |= input_fields(labels, values.shape[1], network.feature_names)
+        if scales is None:
+            fields["trained_degree"] = highest_degree(network, np.flatnonzero(labels.known))
         return GraphModel(
             **fields, transitions=transitions, edge_labels=network.edge_labels, directed=network.directed
         )

@@ -153,6 +153,20 @@ def test_auto_uses_the_features_around_a_node_where_they_help():
     assert "Surroundings" not in repr(auto.fit([big], [first(labels, 30)]).kernel_)
 
 
+def test_edge_weights_from_sparse_graphs_are_weakened_on_a_dense_one():
+    X, y = graphs(n_edges=12, noise=1.2)
+    dense, _ = graph(60, 180, noise=1.2, seed=7)
+    auto = GraphLabeler("rbf").fit(X, y)
+    given = GraphLabeler("rbf", transition_scale=auto.transition_scale_).fit(X, y)
+    assert auto.transitions_.any() and auto.margins(X)[0] == pytest.approx(given.margins(X)[0])
+
+    together = auto.margins([X[0], dense])
+    assert together[0] == pytest.approx(given.margins(X)[0])
+    assert together[1] != pytest.approx(given.margins([dense])[0])
+    given.transitions_[:] /= 2  # The mean degree is between two and four times that in training.
+    assert together[1] == pytest.approx(given.margins([dense])[0], abs=1e-3)
+
+
 def test_propagation_certifies_nothing_unless_the_graphs_are_trees():
     X, y = graphs(n_edges=25, noise=1.0)
     exact, loopy = (GraphLabeler("rbf", inference=method).fit(X, y) for method in ("junction_tree", "loopy"))
