@@ -4,32 +4,40 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 
-from graphkernel._data.schema import Number, Whole, stored
+from graphkernel._data.schema import Field, Number, Whole, stored
 from graphkernel._data.sequences import Matrix, Steps
 from graphkernel.geometry.points import Projection
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
-from graphkernel.kernels._formulas import RBF
+from graphkernel.kernels._formulas import RBF, GaussianFormula, _FormulaTerm
+from graphkernel.kernels._shared_neighbors import SharedNeighbors
+from graphkernel.kernels._word_weights import WordWeights
 
-_MAX_WIDTH = 128
+_PRINCIPAL_AXES, _MAX_WIDTH = 256, 128
+_STRETCH, _LEAST_COVARIANCE = 0.25, 1e-3  # An axis is stretched by this power of its covariance over edges.
+_SHARED_SHARE, _SHARED_SHARPNESS = 0.8, 2.0  # Two steps reach further than one, so each is shorter.
+_LEAST_LINKED = 0.5  # With a smaller share of linked nodes, a pool does not show what means look like.
 
 
-@stored("walk", restart=Number(0, 1), hops=Whole(0, 1000))
+@stored("walk", restart=Number(0, 1), hops=Whole(0, 1000), symmetric=Field(bool, optional=True))
 class Walk(NamedTuple):
     restart: float  # The chance that the walk returns to its node instead of taking a step.
     hops: int
+    symmetric: bool = False  # Whether a step is divided by both ends' degrees, so that hubs count for less.
 
 
-_WALK = Walk(restart=0.15, hops=10)
+_WALK = Walk(restart=0.1, hops=20, symmetric=True)
 
 
 @stored("surroundings")
 class Surroundings(Kernel):
-    """For `GraphLabeler`: the RBF kernel between the mean features of short random walks from two nodes.
+    """For `GraphLabeler`: a kernel between the mean features of short random walks from two nodes.
 
-    The nodes that are averaged over need no labels.
+    Counts of words are weighted by TF-IDF, and the directions in which linked nodes agree count for more.
+    Two means are alike if they are close, and above all if the same other nodes' means are close to both.
+    None of this needs labels.
 
     References
     ----------
@@ -51,28 +59,49 @@ class Surroundings(Kernel):
     """
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
-        projection = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)
-        terms = RBF()._fit(surroundings(pool, projection, _WALK), resources)
-        return [(weight, _SurroundingsTerm(projection, term)) for weight, term in terms]
+        if np.mean(_links(pool).sum(axis=1) > 0) < _LEAST_LINKED:
+            projection = Projection.fit(pool.values, _MAX_WIDTH, resources.seed)
+            [(_, direct)] = RBF()._fit(surroundings(pool, projection, _WALK), resources)
+            return [(1.0, _SurroundingsTerm(None, projection, direct))]
+        words = WordWeights.fit(pool.values)
+        weighted = _weighted(pool, words)
+        projection = _along_edges(weighted, resources.seed)
+        means = surroundings(weighted, projection, _WALK)
+        [(_, direct)] = RBF()._fit(means, resources)
+        assert isinstance(direct, _FormulaTerm) and isinstance(direct.formula, GaussianFormula)
+        step = replace(direct.formula, gamma=_SHARED_SHARPNESS * direct.formula.gamma)
+        shared = SharedNeighbors.fit(means.values, step, resources.seed)
+        terms = (1 - _SHARED_SHARE, direct), (_SHARED_SHARE, shared)
+        return [(weight, _SurroundingsTerm(words, projection, term)) for weight, term in terms]
 
 
-@stored("surroundings_scorer", projection=Projection, scorer=Scorer, walk=Walk)
+@stored(
+    "surroundings_scorer",
+    projection=Projection,
+    scorer=Scorer,
+    walk=Walk,
+    words=Field((WordWeights, None), optional=True),
+)
 @dataclass
 class SurroundingsScorer:
     projection: Projection
     scorer: Scorer
     walk: Walk
+    words: WordWeights | None = None
 
     def __call__(self, steps: Steps, threads: int) -> np.ndarray:
-        return self.scorer(surroundings(steps, self.projection, self.walk), threads)
+        return self.scorer(surroundings(_weighted(steps, self.words), self.projection, self.walk), threads)
 
     def check_fits(self, n_features: int, n_labels: int) -> None:
-        self.projection.check_fits(n_features)
+        if self.words:
+            self.words.check_fits(n_features)
+        self.projection.check_fits(len(self.words.columns) if self.words else n_features)
         self.scorer.check_fits(self.projection.width, n_labels)
 
 
 @dataclass
 class _SurroundingsTerm(Term):
+    words: WordWeights | None
     projection: Projection
     term: Term
 
@@ -83,7 +112,15 @@ class _SurroundingsTerm(Term):
         return self.term.gram(left, right)
 
     def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
-        return SurroundingsScorer(self.projection, self.term.expansion(support, coefficients), _WALK)
+        return SurroundingsScorer(
+            self.projection, self.term.expansion(support, coefficients), _WALK, self.words
+        )
+
+
+def share_of_surroundings(terms: list[tuple[float, Term]]) -> float:
+    """The share of these terms' weight that `Surroundings` kernels have."""
+    own = sum(weight for weight, term in terms if isinstance(term, _SurroundingsTerm))
+    return own and own / sum(weight for weight, _ in terms)
 
 
 def surroundings(steps: Steps, projection: Projection, walk: Walk = _WALK) -> Steps:
@@ -91,11 +128,43 @@ def surroundings(steps: Steps, projection: Projection, walk: Walk = _WALK) -> St
 
     A mean over many nodes is shorter than one over few, so only its direction is kept.
     """
-    if steps.links is None:
-        raise ValueError("The Surroundings kernel follows edges, so only GraphLabeler can use it.")
-    links = steps.links + sparse.eye_array(len(steps), dtype=np.float32)
-    hop = sparse.diags_array((1 - walk.restart) / links.sum(axis=1)) @ links
+    links = _links(steps) + sparse.eye_array(len(steps), dtype=np.float32)
+    if walk.symmetric:
+        hop = (1 - walk.restart) * _normalized(links)
+    else:
+        hop = sparse.diags_array((1 - walk.restart) / links.sum(axis=1)) @ links
     means = own = projection(steps.values)
     for _ in range(walk.hops):
         means = walk.restart * own + hop @ means
     return replace(steps, values=normalize(means))
+
+
+def _weighted(steps: Steps, words: WordWeights | None) -> Steps:
+    return replace(steps, values=words(steps.values)) if words else steps
+
+
+def _along_edges(pool: Steps, seed: int) -> Projection:
+    """The projection onto the axes in which linked nodes vary together most, stretched by how much they do.
+
+    What a node shares with its neighbours is likely its class, and what it does not is noise.
+    """
+    links, projection = _normalized(_links(pool)), Projection.fit(pool.values, _PRINCIPAL_AXES, seed)
+    points = projection(pool.values)
+    covariances, axes = linalg.eigh((points.T @ (links @ points)).astype(np.float64))
+    strengths = np.abs(covariances) / (np.abs(covariances).max() or 1)
+    kept = np.argsort(-strengths, kind="stable")[:_MAX_WIDTH]
+    axes = axes[:, kept] * np.maximum(strengths[kept], _LEAST_COVARIANCE) ** _STRETCH
+    axes = axes if projection.axes is None else projection.axes @ axes
+    return replace(projection, axes=np.ascontiguousarray(axes, np.float32))
+
+
+def _links(steps: Steps) -> sparse.csr_array:
+    if steps.links is None:
+        raise ValueError("The Surroundings kernel follows edges, so only GraphLabeler can use it.")
+    return steps.links
+
+
+def _normalized(links: sparse.csr_array) -> sparse.csr_array:
+    """D^-1/2 A D^-1/2, which is the identity less the normalised Laplacian."""
+    scaling = sparse.diags_array(np.maximum(links.sum(axis=1), 1) ** -0.5)
+    return scaling @ links @ scaling

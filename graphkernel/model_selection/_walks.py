@@ -13,11 +13,12 @@ from graphkernel.estimators import GraphLabeler
 from graphkernel.geometry.laplacian import neighbor_matrix, neighbor_weights
 from graphkernel.geometry.neighbors import Cells, NeighborIndex
 from graphkernel.geometry.points import Projection, distinct_rows, project
-from graphkernel.kernels._surroundings import surroundings
+from graphkernel.kernels._surroundings import Walk, surroundings
 
 _NEIGHBORS = 10
 _MAX_WIDTH = 64
 _HOPS = 12
+_NODE_WALK = Walk(restart=0.15, hops=10)
 _DOUBT_POWER = 3  # Puts most of the doubt on the least certain quarter of the steps.
 # A gain is divided by this power of the length. At 0 the longest sequences win, and at 1 the shortest,
 # whose mean gain varies most. In between, the choices take about as much labelling as random ones.
@@ -42,7 +43,8 @@ def choose_nodes(model: GraphLabeler, X: Any, y: Any, count: int) -> np.ndarray:
     known = network.labels(y).known
     if known.all():
         return np.empty(0, object)
-    points = surroundings(network.steps, Projection.fit(network.steps.values, _MAX_WIDTH, seed=0))
+    projection = Projection.fit(network.steps.values, _MAX_WIDTH, seed=0)
+    points = surroundings(network.steps, projection, _NODE_WALK)
     walk = _RandomWalk(points, thread_count(model.n_jobs))
     chosen = _choose(walk, _doubt(margins) * ~known, known, np.ones(len(known), np.int64), count)
     return np.fromiter(map(network.find, chosen), object)
