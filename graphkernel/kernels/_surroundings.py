@@ -10,6 +10,7 @@ from sklearn.preprocessing import normalize
 from graphkernel._data.schema import Field, Number, Whole, stored
 from graphkernel._data.sequences import Matrix, Steps
 from graphkernel.geometry.points import Projection
+from graphkernel.geometry.wild import wild_rows
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term
 from graphkernel.kernels._formulas import RBF, GaussianFormula, _FormulaTerm
 from graphkernel.kernels._shared_neighbors import SharedNeighbors
@@ -150,6 +151,7 @@ def _along_edges(pool: Steps, seed: int) -> Projection:
     """
     links, projection = _normalized(_links(pool)), Projection.fit(pool.values, _PRINCIPAL_AXES, seed)
     points = projection(pool.values)
+    points[wild_rows(pool.values)] = 0
     covariances, axes = linalg.eigh((points.T @ (links @ points)).astype(np.float64))
     strengths = np.abs(covariances) / (np.abs(covariances).max() or 1)
     kept = np.argsort(-strengths, kind="stable")[:_MAX_WIDTH]
