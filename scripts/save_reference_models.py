@@ -13,7 +13,16 @@ from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, load, save
 from graphkernel.features import MFCC, GlyphSmoother, GlyphStrokes, OnNodes, Standardizer, TableColumns
 from graphkernel.features.tokens import LabelColumn, TokenFeatures
 from graphkernel.geometry import neighborhoods, neighbors
-from graphkernel.kernels import RBF, Linear, Manifold, OnColumns, PointCloud, Polynomial, WithGraph
+from graphkernel.kernels import (
+    RBF,
+    Linear,
+    Manifold,
+    OnColumns,
+    PointCloud,
+    Polynomial,
+    Surroundings,
+    WithGraph,
+)
 from graphkernel.persistence._file import FORMAT_VERSION
 
 TESTS = Path(__file__).parent.parent / "tests"
@@ -42,6 +51,7 @@ MODELS = {
     "words": make_pipeline(Standardizer(), SequenceLabeler(Linear() + RBF() + Manifold(n_axes=4, window=0))),
     "sound-linear": make_pipeline(MFCC(8000, 0.02, n_mfcc=20), SequenceLabeler(0.001 * Linear())),
     "graph": make_pipeline(OnNodes(Standardizer()), GraphLabeler()),
+    "papers": GraphLabeler(Surroundings()),
     "meshes-loopy": GraphLabeler("rbf", loss="log", inference="loopy", transition_scale=0.001),
 }
 

@@ -107,6 +107,16 @@ def _graph(rng, drift):
     return [graph], [{node: node // 40 for node in range(0, 120, 3)}]
 
 
+def _papers(rng, drift):
+    """Counts of words, on a ring whose thirds differ in topic."""
+    graph = nx.cycle_graph(30)
+    for node in graph:
+        graph.nodes[node]["features"] = rng.poisson(
+            0.05 + 0.1 * drift + 0.3 * (np.arange(60) // 20 == node // 10)
+        )
+    return [graph], [{node: node // 10 for node in range(0, 30, 3)}]
+
+
 def _meshes(rng, drift):
     """Undirected, with two edge labels, and too dense for a junction tree."""
     X, y = [], []
@@ -158,4 +168,5 @@ _KINDS = {
     "sound": _sound,
     "graph": _graph,
     "meshes": _meshes,
+    "papers": _papers,
 }

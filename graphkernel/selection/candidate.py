@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel.kernels._surroundings import share_of_surroundings
 from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales, ScorePool, Tables
 from graphkernel.learning.structures.base import Structure
@@ -16,6 +17,7 @@ from graphkernel.selection.mixes import Mix
 _NATS_IN_A_LEAD = 4  # A hinge's scores have no unit. Their mean lead in training is taken as these odds.
 _STEPS_FOR_A_LEAD = 2000
 _SIZE_BY_SPREAD = 3  # High enough to leave the size of an RBF or a graph kernel as it is.
+_ECHO = 0.5
 
 
 class Candidate(NamedTuple):
@@ -57,7 +59,9 @@ def train(
     score: ScorePool,
     is_likelihood: bool,
 ) -> tuple[Solution, Trained]:
-    scales = candidate.scales or linkage.usual_scales(examples, _size(observations))
+    scales = candidate.scales or linkage.usual_scales(
+        examples, _size(observations) * _trust(candidate.mix, examples)
+    )
     solution, tables = linkage.train(
         examples, scales, lambda structure: solve(observations, structure), score
     )
@@ -66,6 +70,11 @@ def train(
     steps = np.arange(0, len(examples.rows), 1 + len(examples.rows) // _STEPS_FOR_A_LEAD)
     lead = float(leads(solution.function.scores(steps)).mean())
     return solution, Trained(tables, scales, (lead or 1) / _NATS_IN_A_LEAD)
+
+
+def _trust(mix: Mix, examples: Any) -> float:
+    """Under `Surroundings`, imputed neighbours echo a node's own label, and would leave f little to learn."""
+    return 1 - _ECHO * share_of_surroundings(mix.terms) if examples.are_scattered() else 1.0
 
 
 def _size(observations: Observations) -> float:
