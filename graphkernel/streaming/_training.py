@@ -28,7 +28,7 @@ from graphkernel.streaming._sources import steps_of, takes_sound
 
 _MOST_HELD, _MOST_ENTRIES = 1_000_000, 40_000_000  # Steps, and those times the features, that are read whole.
 _MOST_LABELLED, _PIECE = 100_000, 256  # Of more data, the labelled steps that are kept, and in what pieces.
-_MOST_FRAMES_AT_ONCE = 120_000  # An encoder finds its axes on all the recordings, if they are no longer,
+_MOST_FRAMES_AT_ONCE = 300_000  # An encoder finds its axes on all the recordings, if they are no longer,
 _CLIPS, _CLIP_FRAMES = 20, 1500  # and otherwise on clips.
 
 
@@ -109,7 +109,10 @@ def _fitted(transformer: Any, X: Any) -> tuple[dict[str, Any], Any]:
 
 def _clips(recordings: SequenceStream, frame_step: float) -> list[Any]:
     """Pairs of samples and their rate, from evenly spaced places."""
-    places = np.linspace(0, recordings.offsets[-1], _CLIPS, endpoint=False).astype(np.int64)
+    # A clip ends with its recording, so short recordings take more clips for as much sound.
+    half_a_recording = recordings.offsets[-1] / len(recordings) / 2
+    count = round(_CLIPS * max(1, _CLIP_FRAMES / half_a_recording))
+    places = np.linspace(0, recordings.offsets[-1], count, endpoint=False).astype(np.int64)
     starts = [own * frame_step for own in recordings.by_sequence(places)]
     work = partial(_clips_of, _CLIP_FRAMES * frame_step)
     return list(chain.from_iterable(recordings.map_items(work, starts, "Taking clips")))
