@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from graphkernel._runtime.compile_notice import compile_notice
+
 _INTERRUPTED = 130  # The shell's status for a program ended by Ctrl-C.
 _QUIET = "graphkernel.quiet"
 # What a terminal would obey, not show: control characters, and those that turn the direction of writing.
@@ -28,7 +30,7 @@ class PlainSpokenGroup(click.Group):
             )
         warn_once = cache(lambda text: click.echo(f"Warning: {_printable_lines(text)}", err=True))
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), compile_notice(lambda: not ctx.meta.get(_QUIET)):
                 warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
                 return super().invoke(ctx)
         except KeyboardInterrupt:

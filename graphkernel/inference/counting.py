@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled_inner
 
 MAX_WORKSPACE_BYTES = 2**31
 
@@ -63,7 +63,7 @@ def check_workspace(n_bytes: int, n_counts: int) -> None:
         )
 
 
-@compiled
+@compiled_inner
 def choose_count(profile: np.ndarray, offset: np.ndarray, scale: np.ndarray) -> int:
     """The lowest attainable j that maximises offset[j] + scale[j] * profile[j], or -1."""
     chosen, highest = -1, -np.inf

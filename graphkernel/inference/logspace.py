@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled_inner
 
 
-@compiled
+@compiled_inner
 def peak(scores: np.ndarray) -> float:
     """The highest score, or -inf if there is none."""
     highest = -np.inf
@@ -14,7 +14,7 @@ def peak(scores: np.ndarray) -> float:
     return highest
 
 
-@compiled
+@compiled_inner
 def log_sum_exp(scores: np.ndarray) -> float:
     """log(sum(exp(scores))), free of overflow."""
     highest = peak(scores)

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled, compiled_inner, compiled_leaf
 
 GRAM, DENSE, SPARSE = range(3)
 
 _SINGLE_PRECISION_FROM = 1 << 20  # Matrix entries. Below this, scoring in float64 costs nothing.
+_SIZE_BY_SPREAD = 3  # High enough to leave the size of an RBF or a graph kernel as it is.
 
 
 class Observations(NamedTuple):
@@ -34,7 +35,10 @@ class Observations(NamedTuple):
             rows = np.require(matrix, np.float32, ["C", "W"])
         starts, columns = csr.indptr.astype(np.int64), csr.indices.astype(np.int64)
         csr = csr.astype(np.float64)
-        lengths = csr.power(2).sum(axis=1) if kind == SPARSE else _squared_lengths(rows, is_gram)
+        if kind == SPARSE:
+            lengths = csr.power(2).sum(axis=1)
+        else:
+            lengths = rows.diagonal().astype(float) if is_gram else _squared_lengths(rows)
         return cls(kind, shape, rows, starts, columns, csr.data, lengths)
 
     def stretched(self, factors: np.ndarray) -> "Observations":
@@ -45,6 +49,12 @@ class Observations(NamedTuple):
         if self.kind == GRAM:
             rows *= factors.astype(np.float32)
         return Observations.of(rows, self.kind == GRAM)
+
+    def size(self) -> float:
+        """The mean of k(x, x), to which defaults are scaled. An offset that all steps share adds little."""
+        size = float(self.squared_lengths.mean())
+        spread = size - self.mean_kernel()
+        return min(size, _SIZE_BY_SPREAD * spread) if spread > 1e-6 * size else size or 1.0
 
     def mean_kernel(self) -> float:
         """The mean of the kernel over all pairs of steps."""
@@ -112,32 +122,42 @@ class Function(NamedTuple):
 
     def move_towards(self, other: "Function", fraction: float) -> None:
         """f += fraction * (other - f)."""
-        for own, target in (
-            (self.weights, other.weights),
-            (self.transitions, other.transitions),
-            (self.gram_scores, other.gram_scores),
+        self.add_difference(other, self, fraction)
+
+    def add_difference(self, plus: "Function", minus: "Function", factor: float) -> None:
+        """f += factor * (plus - minus)."""
+        for own, added, taken in (
+            (self.weights, plus.weights, minus.weights),
+            (self.transitions, plus.transitions, minus.transitions),
+            (self.gram_scores, plus.gram_scores, minus.gram_scores),
         ):
-            own += fraction * (target - own)
+            own += factor * (added - taken)
         if self.observations.kind == DENSE:
             self.rounded_weights[:] = self.weights
 
     def squared_norm(self) -> float:
         """|f|^2 in the kernel's space."""
-        paired = self.gram_scores if self.observations.kind == GRAM else self.weights
+        return self.inner(self)
+
+    def inner(self, other: "Function") -> float:
+        """<f, other> in the kernel's space."""
+        paired = other.gram_scores if self.observations.kind == GRAM else other.weights
         used = self.transition_scales > 0
-        transitions = np.sum(self.transitions[used] ** 2 / self.transition_scales[used])
+        transitions = np.sum(self.transitions[used] * other.transitions[used] / self.transition_scales[used])
         return float(np.einsum("ij,ij", self.weights, paired) + transitions)
 
     def scores(self, steps: np.ndarray) -> np.ndarray:
         """f on the given steps under every label, of shape (steps, K)."""
-        if self.observations.kind != DENSE:
+        if self.observations.kind == GRAM:
+            return np.ascontiguousarray(self.gram_scores.T[steps])
+        if self.observations.kind == SPARSE:
             return _score_steps(self, steps)
         rows = self.observations.rows
         weights = self.rounded_weights if rows.size >= _SINGLE_PRECISION_FROM else self.weights
         return (rows.take(steps, axis=0) @ weights.T).astype(np.float64, copy=False)
 
 
-@compiled_leaf
+@compiled_inner
 def score_step(f: Function, step: int, label: int) -> float:
     """f on one step under one label."""
     seen, total = f.observations, 0.0
@@ -152,7 +172,7 @@ def score_step(f: Function, step: int, label: int) -> float:
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def score_run(f: Function, start: int, out: np.ndarray) -> None:
     """Write f on the steps from `start` to `out`. Dense features are scored in single precision."""
     if f.observations.kind == DENSE:
@@ -164,14 +184,11 @@ def score_run(f: Function, start: int, out: np.ndarray) -> None:
 
 
 @compiled
-def _squared_lengths(rows: np.ndarray, is_gram: bool) -> np.ndarray:
+def _squared_lengths(rows: np.ndarray) -> np.ndarray:
     lengths = np.zeros(len(rows))
     for step in range(len(rows)):
-        if is_gram:
-            lengths[step] = rows[step, step]
-        else:
-            for j in range(rows.shape[1]):
-                lengths[step] += np.float64(rows[step, j]) ** 2
+        for j in range(rows.shape[1]):
+            lengths[step] += np.float64(rows[step, j]) ** 2
     return lengths
 
 
@@ -186,7 +203,7 @@ def _add_product(weights: np.ndarray, gram: np.ndarray, out: np.ndarray) -> None
                     out[label, other] += weight * gram[step, other]
 
 
-@compiled_leaf
+@compiled_inner
 def _multiply(rows: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """out = rows @ weights.T. On so few rows, BLAS spends longer copying its operands than multiplying.
 

@@ -8,6 +8,8 @@ import numpy as np
 from graphkernel.learning.function import Function, Observations
 from graphkernel.learning.structures.base import Structure
 
+_AVERAGE_POWER = 3.0
+
 
 class Training(NamedTuple):
     """The settings that every solver takes."""
@@ -46,6 +48,20 @@ class Solver(Protocol):
         `start` is an earlier solution on the same labelled steps, and is only read. Its C, kernel, transition
         scales and loss may differ from these: the closer they are, the more passes it saves.
         """
+
+
+class RunningAverage:
+    """A mean of functions, in which the k-th weighs about k ** _AVERAGE_POWER."""
+
+    def __init__(self, first: Function):
+        self.function, self._count = first.copy(), 0
+
+    def include(self, f: Function) -> float:
+        """Returns the share that f now has. The first call replaces the mean."""
+        self._count += 1
+        share = (_AVERAGE_POWER + 1) / (self._count + _AVERAGE_POWER)
+        self.function.move_towards(f, share)
+        return share
 
 
 def starting_function(

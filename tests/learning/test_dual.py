@@ -6,6 +6,7 @@ from samples import flat, sequences
 from scipy import sparse
 
 from graphkernel import SequenceLabeler
+from graphkernel._runtime.compiling import compiled
 from graphkernel.datasets import load_ocr
 from graphkernel.learning.function import Function, Observations, score_run
 from graphkernel.learning.solvers.dual import solve_hinge
@@ -13,6 +14,12 @@ from graphkernel.learning.solvers.hinges import AdditiveHinge, hamming_costs
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, Scratch, add, evaluate, squared_length
 from graphkernel.learning.structures.chains import Chains
 from graphkernel.learning.training import Training
+
+# Called from Python as they are, these would not be compiled.
+compiled_add = compiled(lambda f, terms, amount: add(f, terms, amount))
+compiled_evaluate = compiled(lambda f, terms: evaluate(f, terms))
+compiled_squared_length = compiled(lambda f, terms, scratch: squared_length(f, terms, scratch))
+compiled_score_run = compiled(lambda f, start, out: score_run(f, start, out))
 
 
 class NoChains:
@@ -91,9 +98,9 @@ def test_sparse_sums_of_parts_match_explicit_vectors(form):
     parts = [(0, 1, 2.0), (3, 1, -1.0), (0, 0, 1.0), (0, 1, 0.5), (TRANSITION, 1, 1.0), (TRANSITION, 1, 2.0)]
     terms, scratch = np.array(parts, TERM), Scratch.for_function(f)
     expected = ((2.5 * rows[0] - rows[3]) ** 2).sum() + (rows[0] ** 2).sum() + 0.5 * 3**2
-    assert [squared_length(f, terms, scratch) for _ in range(2)] == pytest.approx([expected] * 2)
-    add(f, terms, 2.0)
-    assert (evaluate(f, terms), f.squared_norm()) == pytest.approx((2 * expected, 4 * expected))
+    assert [compiled_squared_length(f, terms, scratch) for _ in range(2)] == pytest.approx([expected] * 2)
+    compiled_add(f, terms, 2.0)
+    assert (compiled_evaluate(f, terms), f.squared_norm()) == pytest.approx((2 * expected, 4 * expected))
 
 
 # The bounds are those of pystruct 0.3.2 (ChainCRF, FrankWolfeSSVM) on the same problems.
@@ -115,6 +122,6 @@ def test_a_run_is_scored_as_by_a_matrix_product_whatever_tiles_it_leaves_open(n_
     rows, scores = rng.normal(size=(12, 37)), np.full((n_steps + 1, n_labels), np.nan)
     f = Function.zero(Observations.of(rows), n_labels, np.ones(1))
     f.rounded_weights[:] = rng.normal(size=(n_labels, 37))
-    score_run(f, 2, scores[:-1])
+    compiled_score_run(f, 2, scores[:-1])
     np.testing.assert_allclose(scores[:-1], rows[2 : 2 + n_steps] @ f.rounded_weights.T, atol=1e-4)
     assert np.isnan(scores[-1]).all()

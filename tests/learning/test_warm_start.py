@@ -109,7 +109,8 @@ def test_the_bound_holds_whatever_problem_the_start_solved(earlier, make):
 def test_features_are_resumed_like_a_gram_matrix(loss, form):
     seen = Observations.of(form(ROWS))
     start = train(loss, seen, chains(), C=0.1)
-    assert train(loss, seen, chains(), 0.1, start).n_iter == 1
+    # The bound of m3 may have come from a mean of duals, and only the last are resumed.
+    assert train(loss, seen, chains(), 0.1, start).n_iter <= (3 if loss == "m3" else 1) < start.n_iter
     assert_same_optimum(train(loss, seen, chains(), 0.3, start), train(loss, seen, chains(), 0.3))
 
 

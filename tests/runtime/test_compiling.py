@@ -1,6 +1,7 @@
 """Compiling survives its cache, and gives way to Ctrl-C."""
 
 import errno
+import gc
 import importlib
 import shutil
 import signal
@@ -9,12 +10,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import click
 import numba
 import pytest
+from click.testing import CliRunner
 from llvmlite.binding import ExecutionEngine
 
+from graphkernel._runtime import compile_notice
+from graphkernel.cli.messages import PlainSpokenGroup, quiet_option
+
 SOURCE = """
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled, compiled_inner
 from sums.factor import FACTOR
 
 @compiled
@@ -24,6 +30,14 @@ def scaled(x):
 @compiled
 def caller(x):
     return scaled(x) + 1
+
+@compiled_inner
+def inner(x):
+    return FACTOR * x
+
+@compiled
+def outer(x):
+    return inner(x) + inner(1)
 """
 
 
@@ -35,6 +49,7 @@ def load(tmp_path, monkeypatch):
         (tmp_path / "sums" / f"{name}.py").write_text(text)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(compile_notice, "_is_given", False)
 
     def load():
         for name in "sums", "sums.factor", "sums.code":
@@ -138,3 +153,34 @@ def test_ctrl_c_inside_a_callback_of_llvm_is_not_lost(load, monkeypatch, name):
 def test_any_thread_can_compile(load):
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(load().caller, [2, 0.5])) == [7, 2.5]
+
+
+def test_an_inner_function_is_kept_in_the_code_of_its_caller(load):
+    for n_cached in 0, 2:
+        module = load()
+        assert (module.outer(2), module.outer(0.5), module.inner(2)) == (9, 4.5, 6)
+        assert sum(module.outer.stats.cache_hits.values()) == n_cached
+    assert gc.isenabled()
+
+
+def test_a_terminal_is_told_once_and_only_of_a_real_compilation(load, capsys, monkeypatch):
+    load().scaled(2)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    load().scaled(2)
+    assert capsys.readouterr() == ("", "")
+    load().caller(0.5)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Compiling")
+    assert line.endswith("Later runs reuse them.")
+
+
+@pytest.mark.parametrize(("flags", "n_lines"), [([], 1), (["--quiet"], 0)])
+def test_a_command_tells_of_a_compilation_on_any_thread_unless_quiet(load, flags, n_lines):
+    @click.command()
+    @quiet_option
+    def work():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(load().caller, 2).result()
+
+    result = CliRunner().invoke(PlainSpokenGroup(commands=[work]), ["work", *flags], catch_exceptions=False)
+    assert (result.stdout, result.stderr.count("Compiling")) == ("", n_lines)

@@ -10,7 +10,7 @@ extra digit K means "before the start". So a chain starts in the last state, lab
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
 
 
 def transition_table(pairs: np.ndarray, triples: np.ndarray | None = None) -> np.ndarray:
@@ -25,19 +25,30 @@ def transition_table(pairs: np.ndarray, triples: np.ndarray | None = None) -> np
     return table.reshape(-1, n_labels)
 
 
-@compiled
 def max_marginals(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """For each step and label, the score of the best labelling through them. O(steps * K ** (order + 1)).
 
     before[t + 1, next(s, c)] = max over s of before[t, s] + table[s, c] + unary[t, c]
     after[t, s] = max over c of table[s, c] + unary[t, c] + after[t + 1, next(s, c)]
     """
+    through = np.full(unary.shape, -np.inf)
+    before = np.empty((np.diff(offsets).max(initial=0) + 1, len(table)))
+    _fill_max_marginals(unary, table, offsets, through, before, *np.empty((2, len(table))))
+    return through
+
+
+@compiled_leaf
+def _fill_max_marginals(
+    unary: np.ndarray,
+    table: np.ndarray,
+    offsets: np.ndarray,
+    through: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    earlier: np.ndarray,
+) -> None:
     n_states, n_labels = table.shape
     base = n_labels + 1
-    through = np.full(unary.shape, -np.inf)
-    before = np.empty((longest(offsets) + 1, n_states))
-    after, earlier = np.empty(n_states), np.empty(n_states)
-
     for chain in range(len(offsets) - 1):
         start, length = offsets[chain], offsets[chain + 1] - offsets[chain]
         before[: length + 1] = -np.inf
@@ -59,10 +70,9 @@ def max_marginals(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> 
                     through[start + t, c] = max(through[start + t, c], before[t, state] + score)
                 earlier[state] = best
             after, earlier = earlier, after
-    return through
 
 
-@compiled
+@compiled_inner
 def longest(offsets: np.ndarray) -> int:
     """The length of the longest chain."""
     length = 0
@@ -71,7 +81,7 @@ def longest(offsets: np.ndarray) -> int:
     return length
 
 
-@compiled
+@compiled_inner
 def fill_catch_up(table: np.ndarray, leading: int, catch_up: np.ndarray) -> None:
     """The most that each rival of the state `leading` can gain on it with one more label."""
     n_states, n_labels = table.shape

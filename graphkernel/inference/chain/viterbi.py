@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
 from graphkernel._runtime.lanes import (
     LANES,
     aligned_zeros,
@@ -52,7 +52,7 @@ def viterbi(unary: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> tuple[
     return labels, totals
 
 
-@compiled
+@compiled_leaf
 def _decode_each(
     unary: np.ndarray, decoder: Decoder, offsets: np.ndarray, labels: np.ndarray, totals: np.ndarray
 ) -> None:
@@ -61,7 +61,7 @@ def _decode_each(
         totals[chain] = best_path(unary[start:stop], decoder, labels[start:stop])
 
 
-@compiled_leaf
+@compiled_inner
 def best_path(unary: np.ndarray, decoder: Decoder, labels: np.ndarray) -> float:
     """Write one chain's best labelling and return its score. At worst O(steps * K ** (order + 1)).
 
@@ -116,7 +116,7 @@ def best_path(unary: np.ndarray, decoder: Decoder, labels: np.ndarray) -> float:
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def _leader(best: np.ndarray, row: int) -> tuple[int, float]:
     """The place and value of a row's maximum."""
     place, lead = 0, -np.inf

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled, compiled_inner
 from graphkernel.inference.edges import Edges
 from graphkernel.inference.junction.elimination import Clique
 
@@ -139,7 +139,7 @@ def load_values(trees: JunctionTrees, example: int, unary: np.ndarray, weights: 
     return values
 
 
-@compiled
+@compiled_inner
 def locate(
     trees: JunctionTrees, clique: int, factor: int, labels: np.ndarray, n_labels: int, positions: np.ndarray
 ) -> None:
@@ -161,7 +161,7 @@ def locate(
         filled, axis = filled * n_labels, axis + 1
 
 
-@compiled
+@compiled_inner
 def fill_table(
     trees: JunctionTrees,
     clique: int,

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled, compiled_inner
 from graphkernel.inference.logspace import log_sum_exp, peak
 from graphkernel.inference.loopy.layout import LoopyGraphs
 
@@ -147,7 +147,7 @@ def _load(graphs: LoopyGraphs, example: int, unary: np.ndarray, tables: np.ndarr
     return _Graph(first_arc, *links, own, incoming, room)
 
 
-@compiled_leaf
+@compiled_inner
 def _fill_belief(graph: _Graph, node: int, belief: np.ndarray) -> None:
     for c in range(len(belief)):
         belief[c] = graph.unary[node, c]
@@ -156,7 +156,7 @@ def _fill_belief(graph: _Graph, node: int, belief: np.ndarray) -> None:
             belief[c] += graph.incoming[arc, c]
 
 
-@compiled_leaf
+@compiled_inner
 def _propagate(
     graph: _Graph, tables: np.ndarray, factors: np.ndarray, summing: np.bool_, damping: float
 ) -> float:
@@ -195,7 +195,7 @@ def _propagate(
     return change
 
 
-@compiled_leaf
+@compiled_inner
 def _sum_out(
     cavity: np.ndarray, table: np.ndarray, factors: np.ndarray, message: np.ndarray, routes: np.ndarray
 ) -> None:
@@ -241,7 +241,7 @@ def _count_links(
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def _decode(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> None:
     """Label the nodes in order, each given its earlier neighbours' labels and its later neighbours' messages.
 
@@ -259,7 +259,7 @@ def _decode(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> None:
         labels[node] = np.argmax(scores)
 
 
-@compiled_leaf
+@compiled_inner
 def _polish(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
     """Change one label at a time while that raises the score, which is returned. O(links * K) a sweep."""
     n_nodes, n_labels = graph.unary.shape
@@ -282,7 +282,7 @@ def _polish(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
             return total
 
 
-@compiled_leaf
+@compiled_inner
 def _score(graph: _Graph, tables: np.ndarray, labels: np.ndarray) -> float:
     total = 0.0
     for node in range(len(labels)):

@@ -22,6 +22,7 @@ class Loss(ABC):
     is_convex: ClassVar[bool] = True
     is_likelihood: ClassVar[bool] = False  # Whether exp(F) is trained to be a probability, up to a factor.
     takes_costs: ClassVar[bool] = True
+    chain_share: ClassVar[float] = 1.0  # Of the kernel's size, from which a chain's usual scales follow.
     needs: ClassVar[tuple[Operation, ...]] = ()  # Of the structure, beyond decoding.
 
     def __init__(self, label_costs: Any = None):
@@ -41,6 +42,10 @@ class Loss(ABC):
         """Minimise |f|^2 / 2 + C * (sum of the examples' losses). `Solver` says what `start` may be."""
         self.check(structure)
         return self.solver(structure)(observations, structure, training, start)
+
+    def usual_C(self, observations: Observations) -> float:
+        """What `C="auto"` stands for."""
+        return 1.0
 
     def weighted(self, class_weights: tuple[float, ...]) -> "Loss | None":
         """This loss with a weight on the steps of each true class, or None if it has no such form."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled, compiled_inner
 from graphkernel.learning.function import GRAM, Function
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, add, evaluate
 from graphkernel.learning.solvers.reweighing import heaviest_atom, reweigh
@@ -182,7 +182,7 @@ def rescale(f: Function, bundle: Bundle, factor: float) -> float:
     return _take_from_truth(f, bundle, (factor - 1) * weights)
 
 
-@compiled_leaf
+@compiled_inner
 def _take_from_truth(f: Function, bundle: Bundle, changes: np.ndarray) -> float:
     """Change the weight of every atom but the first, which makes up the difference."""
     truth, changes[0] = bundle.atoms[0], 0.0
@@ -193,7 +193,7 @@ def _take_from_truth(f: Function, bundle: Bundle, changes: np.ndarray) -> float:
     return _apply(f, bundle, changes)
 
 
-@compiled_leaf
+@compiled_inner
 def _take_in(bundle: Bundle, vector: np.ndarray, offset: float, scale: float, work: Workspace) -> None:
     atom = bundle.atoms[bundle.in_use[_ATOMS]]
     atom["offset"], atom["scale"] = offset, scale
@@ -201,7 +201,7 @@ def _take_in(bundle: Bundle, vector: np.ndarray, offset: float, scale: float, wo
     _fill_products(bundle, vector, work.function)
 
 
-@compiled_leaf
+@compiled_inner
 def _products_with(g: Function, bundle: Bundle, out: np.ndarray) -> None:
     """<g, atom> for each atom. g is evaluated once on each part, however many atoms share it."""
     parts = bundle.parts
@@ -215,7 +215,7 @@ def _products_with(g: Function, bundle: Bundle, out: np.ndarray) -> None:
         out[a] = total
 
 
-@compiled_leaf
+@compiled_inner
 def _append(bundle: Bundle, terms: np.ndarray, work: Workspace) -> None:
     in_use = bundle.in_use
     for p in range(in_use[_PARTS]):
@@ -236,14 +236,14 @@ def _append(bundle: Bundle, terms: np.ndarray, work: Workspace) -> None:
         work.places[_code(bundle, bundle.parts[p], work.function)] = 0
 
 
-@compiled_leaf
+@compiled_inner
 def _code(bundle: Bundle, term: np.void, f: Function) -> int:
     if term["step"] == TRANSITION:
         return term["index"]
     return len(f.transitions) + (term["step"] - bundle.steps[0]) * len(f.weights) + term["index"]
 
 
-@compiled_leaf
+@compiled_inner
 def _fill_products(bundle: Bundle, terms: np.ndarray, g: Function) -> None:
     """The products of the last atom, whose vector is `terms`, with all. The zero function g is borrowed."""
     last, (start, stop) = bundle.in_use[_ATOMS] - 1, bundle.steps
@@ -271,7 +271,7 @@ def _fill_products(bundle: Bundle, terms: np.ndarray, g: Function) -> None:
             g.transitions[term["index"]] = 0.0
 
 
-@compiled_leaf
+@compiled_inner
 def _apply(f: Function, bundle: Bundle, changes: np.ndarray) -> float:
     """Add to f each atom times the change of its weight. Returns the offset gained."""
     parts, gained = bundle.parts[: bundle.in_use[_PARTS]], 0.0

@@ -1,7 +1,7 @@
 """Duals for any hinge and structure: each example mixes the labellings that its bundle holds."""
 
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -22,6 +22,8 @@ _ADMITTED = 32  # Labellings at a time, since a bundle makes room for several ti
 class BundleDuals:
     """Duals that start with all weight on the true labellings, where f = 0."""
 
+    idle_visits: ClassVar[float] = 0.1
+
     def __init__(self, structure: Structure, hinge: Hinge, f: Function, C: float):
         self.structure, self.hinge, self.f, self.C = structure, hinge, f, C
         self.offset_total = 0.0
@@ -41,6 +43,9 @@ class BundleDuals:
             gaps[~is_big] = [gap for part in parts for gap in self._improve_small(part)]
         gaps[is_big] = [self._improve_big(example, rng) for example in batch.examples[is_big].tolist()]
         return gaps
+
+    def finish_pass(self, gap: float) -> tuple[float, float]:
+        return self.offset_total - self.f.squared_norm() / 2, gap
 
     def adopt(self, earlier: Any) -> bool:
         structure = self.structure

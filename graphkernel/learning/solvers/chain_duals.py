@@ -5,13 +5,14 @@ Meshi's decomposition-invariant pairwise step). Wherever the two paths meet, the
 independent ones, each with its own line search. So a long chain converges about as fast as many short ones.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled_leaf
+from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
 from graphkernel.inference.chain.viterbi import Decoder, best_path
 from graphkernel.learning.function import Function, score_run, score_step
+from graphkernel.learning.solvers.damping import Damping
 from graphkernel.learning.solvers.hinges import AdditiveHinge
 from graphkernel.learning.solvers.line_search import TERM, Scratch, ascend
 from graphkernel.learning.solvers.trellis import (
@@ -27,12 +28,14 @@ from graphkernel.learning.solvers.trellis import (
 from graphkernel.learning.structures.base import Batch
 from graphkernel.learning.structures.chains import Chains
 
-_WINDOW = 32  # Steps decoded at once: few enough that their scores stay fresh while flow shifts.
+# Steps decoded at once: few enough that their scores stay fresh while flow shifts, but room for whole runs of
+# a label, since mistakes come in runs as long as those.
+_WINDOW, _WIDEST_WINDOW, _RUNS_IN_A_WINDOW = 32, 128, 2
 _WHOLE_CHAIN_SHARE = 0.1  # Some visits take chains whole, since the best move may span many windows.
 _NARROW = 512  # With short chains and so few features, a new visit is worth more than rebalancing.
 _LEAST_GAP = 0.1  # Of the spread between the best and worst paths.
 _SLOW_PASSES, _SMALL_PROBLEM, _MOST_VISITS = 200, 2048, 16
-_ANY: Any = np.int64(-1)  # Typed, because numba compiles a function again for each literal argument.
+_ANY = -1  # In place of a state.
 
 
 class _Workspace(NamedTuple):
@@ -52,6 +55,8 @@ class _Workspace(NamedTuple):
 class ChainDuals:
     """Duals that start with all flow on the true labellings, where f = 0."""
 
+    idle_visits: ClassVar[float] = 0.3  # Damping moves f under examples that are not visited.
+
     def __init__(self, chains: Chains, hinge: AdditiveHinge, f: Function, C: float):
         self.chains, self.f, self.C = chains, f, C
         self.offset_total, self._steps_visited = 0.0, 0
@@ -65,7 +70,9 @@ class ChainDuals:
         self._trellis = Trellis(
             arcs, np.ones(len(arcs), np.int32), hinge.costs, float(C), rebalances, *by_code
         )
-        self._work = self._workspace()
+        mean_run = len(arcs) / (1 + np.count_nonzero(np.diff(chains.truth)))
+        self._window = int(np.clip(_RUNS_IN_A_WINDOW * mean_run, _WINDOW, _WIDEST_WINDOW))
+        self._work, self._damping = self._workspace(), Damping(f)
 
     def improve(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """Raise the dual over the batch's examples, and return the duality gap that each had."""
@@ -76,6 +83,11 @@ class ChainDuals:
         for _ in range(min(_MOST_VISITS, _SMALL_PROBLEM // n_steps) - 1 if is_slow else 0):
             self._visit(batch, rng)
         return self._visit(batch, rng)
+
+    def finish_pass(self, gap: float) -> tuple[float, float]:
+        bounds = self._damping.finish_pass(self.offset_total, gap)
+        self._work.decoder.table[:, : self.chains.n_labels] = self.chains.table(self.f.transitions)
+        return bounds
 
     def adopt(self, earlier: Any) -> bool:
         chains = self.chains
@@ -94,7 +106,7 @@ class ChainDuals:
         self._trellis = self._trellis._replace(arcs=arcs, n_arcs=n_arcs)
         self.f.move_towards(self.f.times(0.0), 1.0)
         self.offset_total = add_function_of_flow(self.f, self._trellis, self._true_codes)
-        self._work = self._workspace()
+        self._work, self._damping = self._workspace(), Damping(self.f)
 
     def _visit(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         arcs = self._trellis.arcs
@@ -103,12 +115,14 @@ class ChainDuals:
             self._trellis = self._trellis._replace(arcs=np.hstack([arcs, more]))
             self._work = self._workspace()
         self._work.decoder.has_catch_up[:] = False
-        window = len(arcs) if rng.random() < _WHOLE_CHAIN_SHARE else _WINDOW
+        window = len(arcs) if rng.random() < _WHOLE_CHAIN_SHARE else self._window
         starts, stops = self.chains.offsets[batch.examples], self.chains.offsets[batch.examples + 1]
         gaps = np.zeros(len(starts))
         shift = int(rng.integers(window))
-        self.offset_total += _improve(self.f, self._trellis, self._work, starts, stops, window, shift, gaps)
-        return gaps
+        share = self._damping.share  # f takes this share of a move, just as it would under so much less C.
+        damped = self._trellis._replace(C=share * self.C)
+        self.offset_total += _improve(self.f, damped, self._work, starts, stops, window, shift, gaps) / share
+        return gaps / share
 
     def _workspace(self) -> _Workspace:
         longest, room = int(np.diff(self.chains.offsets).max()), self._trellis.arcs.shape[1]
@@ -149,7 +163,7 @@ def _improve(
     return gained
 
 
-@compiled_leaf
+@compiled_inner
 def _improve_window(
     f: Function, trellis: Trellis, work: _Workspace, start: int, size: int, ends_chain: bool
 ) -> tuple[float, float]:
@@ -177,7 +191,7 @@ def _improve_window(
     return gained, trellis.C * max(highest - mean, _LEAST_GAP * (highest - lowest))
 
 
-@compiled_leaf
+@compiled_inner
 def _most_violated_path(trellis: Trellis, work: _Workspace, size: int, ends_chain: bool) -> float:
     """Write to `work.best` the best of all paths that can replace `work.worst`, and return its value."""
     order, n_labels = trellis.transitions.shape[1], work.unary.shape[1]
@@ -201,14 +215,14 @@ def _most_violated_path(trellis: Trellis, work: _Workspace, size: int, ends_chai
     return value
 
 
-@compiled_leaf
+@compiled_inner
 def _pin(scores: np.ndarray, label: int) -> None:
     for other in range(len(scores)):
         if other != label:
             scores[other] = -np.inf
 
 
-@compiled_leaf
+@compiled_inner
 def _refresh_table(f: Function, trellis: Trellis, work: _Workspace, code: int) -> None:
     """Bring the decoder's table up to date wherever it shares a transition with this code."""
     base = work.unary.shape[1] + 1
@@ -219,7 +233,7 @@ def _refresh_table(f: Function, trellis: Trellis, work: _Workspace, code: int) -
         work.decoder.table[trellis.source[sharing], trellis.label[sharing]] = value
 
 
-@compiled_leaf
+@compiled_inner
 def _rescore_labels_in_use(f: Function, trellis: Trellis, work: _Workspace, start: int, size: int) -> None:
     """Bring `work.unary` up to date where flow passes, scoring each label once."""
     for t in range(size):
@@ -232,7 +246,7 @@ def _rescore_labels_in_use(f: Function, trellis: Trellis, work: _Workspace, star
                 unary[label] = trellis.costs[step, label] + score_step(f, step, label)
 
 
-@compiled_leaf
+@compiled_inner
 def _value_arcs(trellis: Trellis, work: _Workspace, start: int, size: int) -> float:
     """Fill in `work.values`, and return the flow's mean total."""
     mean = 0.0
@@ -246,7 +260,7 @@ def _value_arcs(trellis: Trellis, work: _Workspace, start: int, size: int) -> fl
     return mean / UNIT
 
 
-@compiled_leaf
+@compiled_inner
 def _extreme_path(
     trellis: Trellis,
     work: _Workspace,
@@ -282,7 +296,7 @@ def _extreme_path(
     return sign * highest
 
 
-@compiled_leaf
+@compiled_inner
 def _shift_flow(f: Function, trellis: Trellis, work: _Workspace, start: int, better: np.ndarray) -> float:
     """Move flow from `work.worst` to `better` on each stretch where they part. Returns the cost gained."""
     gained, gain, movable, n_terms, first = 0.0, 0.0, UNIT, 0, 0

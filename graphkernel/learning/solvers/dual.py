@@ -7,7 +7,7 @@ labellings, a batch at a time, and moves the duals towards them by pairwise Fran
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -18,22 +18,24 @@ from graphkernel.learning.solvers.chain_duals import ChainDuals
 from graphkernel.learning.solvers.hinges import AdditiveHinge, Hinge, RescaledHinge
 from graphkernel.learning.structures.base import Batch, Structure, batches_of, labelling_scores
 from graphkernel.learning.structures.chains import Chains
-from graphkernel.learning.training import Solution, Training, relative_gap, starting_function
+from graphkernel.learning.training import RunningAverage, Solution, Training, relative_gap, starting_function
 
 _BATCH_STEPS = 4096
 _AVERAGINGS = 8  # Times in a pass that f joins the running average.
-_AVERAGE_POWER = 3.0  # The k-th f weighs about k to this power.
-_IDLE_VISITS = 0.1  # The share of passes that visit an example whose gap was 0.
 
 
 class Duals(Protocol):
-    """Dual variables, which keep the function that they define up to date."""
+    """Dual variables, which move f as they change."""
 
+    idle_visits: ClassVar[float]  # The share of passes that visit an example whose gap was 0.
     C: float
-    offset_total: float  # The dual objective is offset_total - |f|^2 / 2.
+    offset_total: float  # The dual objective is this, less half the squared norm of the function they define.
 
     def improve(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """Raise the dual over the batch's examples, and return the duality gap that each had."""
+
+    def finish_pass(self, gap: float) -> tuple[float, float]:
+        """From the sum of the examples' gaps, a bound on the optimum and an estimate of the whole gap."""
 
     def adopt(self, earlier: Any) -> bool:
         """Before any other call, copy the distributions of other duals. False if they have another form."""
@@ -65,18 +67,19 @@ def solve_hinge(
     if start is not None:
         _resume(duals, start.duals, f)
     # A start may be good enough already, which only the true gap shows.
-    average, n_averaged, next_check, ratio = f.copy(), 0, 64, 0.6 if start is None else 0.0
+    running, next_check, ratio = RunningAverage(f), 64, 0.6 if start is None else 0.0
+    average, dual = running.function, 0.0
     gaps = np.full(len(structure.offsets) - 1, np.inf)
     for n_iter in range(1, max_iter + 1):
-        batches = list(_batches(structure, _worth_a_visit(gaps, rng)))
+        batches = list(_batches(structure, _worth_a_visit(gaps, duals.idle_visits, rng)))
         for index, batch in enumerate(batches, 1):
             gaps[batch.examples] = duals.improve(batch, rng)
             if (len(batches) - index) % max(1, len(batches) // _AVERAGINGS) == 0:
-                n_averaged += 1
-                average.move_towards(f, (_AVERAGE_POWER + 1) / (n_averaged + _AVERAGE_POWER))
+                running.include(f)
 
-        dual = duals.offset_total - f.squared_norm() / 2
-        estimate = relative_gap(dual + gaps.sum(), dual)
+        reached, remaining = duals.finish_pass(gaps.sum())
+        dual = max(dual, reached)
+        estimate = relative_gap(dual + remaining, dual)
         if report:
             report(estimate)
         # The true gap costs a pass of decoding, so it is measured only when the estimate promises enough.
@@ -140,12 +143,12 @@ def _batches(structure: Structure, examples: np.ndarray) -> Iterator[Batch]:
     )
 
 
-def _worth_a_visit(gaps: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _worth_a_visit(gaps: np.ndarray, idle_visits: float, rng: np.random.Generator) -> np.ndarray:
     """The examples for one pass, shuffled. Those that had little gap are mostly left out."""
     order = rng.permutation(len(gaps))
     if not 0 < gaps.mean() < np.inf:
         return order
-    return order[rng.random(len(gaps)) < _IDLE_VISITS + 4 * gaps[order] / gaps.mean()]
+    return order[rng.random(len(gaps)) < idle_visits + 4 * gaps[order] / gaps.mean()]
 
 
 def _duals_for(structure: Structure, hinge: Hinge, f: Function, C: float) -> Duals:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled_leaf
+from graphkernel._runtime.compiling import compiled_inner
 from graphkernel.learning.function import DENSE, GRAM, Function, score_step
 
 # One term of a vector in f's space: `value` times a step under the label `index`, or the transition `index`.
@@ -29,14 +29,14 @@ class Scratch(NamedTuple):
         return cls(np.zeros(width), np.zeros_like(f.transitions), np.zeros(n_labels, np.int64))
 
 
-@compiled_leaf
+@compiled_inner
 def put_term(terms: np.ndarray, at: int, step: int, index: int, value: float) -> int:
     """Write one term, and return the next free place."""
     terms[at]["step"], terms[at]["index"], terms[at]["value"] = step, index, value
     return at + 1
 
 
-@compiled_leaf
+@compiled_inner
 def ascend(f: Function, direction: np.ndarray, gain: float, limit: float, scratch: Scratch) -> float:
     """Add to f a multiple a of `direction`, at most `limit`, that raises the dual. Returns a.
 
@@ -51,7 +51,7 @@ def ascend(f: Function, direction: np.ndarray, gain: float, limit: float, scratc
     return amount
 
 
-@compiled_leaf
+@compiled_inner
 def evaluate(f: Function, terms: np.ndarray) -> float:
     """<f, terms>."""
     total = 0.0
@@ -61,7 +61,7 @@ def evaluate(f: Function, terms: np.ndarray) -> float:
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def add(f: Function, terms: np.ndarray, amount: float) -> None:
     """f += amount * terms."""
     seen = f.observations
@@ -81,7 +81,7 @@ def add(f: Function, terms: np.ndarray, amount: float) -> None:
             _add_row(f, step, value, f.weights[index])
 
 
-@compiled_leaf
+@compiled_inner
 def squared_length(f: Function, terms: np.ndarray, scratch: Scratch) -> float:
     """|terms|^2. Steps under different labels are orthogonal, so each label is summed alone."""
     for term in terms:
@@ -104,7 +104,7 @@ def squared_length(f: Function, terms: np.ndarray, scratch: Scratch) -> float:
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def _squared_length_of_label(f: Function, terms: np.ndarray, label: int, row: np.ndarray) -> float:
     seen, total = f.observations, 0.0
     for i in range(len(terms)):
@@ -131,7 +131,7 @@ def _squared_length_of_label(f: Function, terms: np.ndarray, label: int, row: np
     return total
 
 
-@compiled_leaf
+@compiled_inner
 def _add_row(f: Function, step: int, value: float, target: np.ndarray) -> None:
     seen = f.observations
     if seen.kind in (GRAM, DENSE):

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled, compiled_inner
 
 _FEWEST_SWEEPS, _MOST_SWEEPS = 3, 50
 _GREEDY_MOVES = 20  # After each sweep.
@@ -27,7 +27,7 @@ def reweigh(atoms: np.ndarray, products: np.ndarray, violations: np.ndarray, n_s
     return changes
 
 
-@compiled_leaf
+@compiled_inner
 def _sweep(atoms: np.ndarray, products: np.ndarray, violations: np.ndarray, changes: np.ndarray) -> None:
     """Trade weight between each atom and the heaviest. Short atoms, never the most violated, get a turn."""
     heaviest = heaviest_atom(atoms)
@@ -41,7 +41,7 @@ def _sweep(atoms: np.ndarray, products: np.ndarray, violations: np.ndarray, chan
             heaviest = a if atoms[a]["weight"] > atoms[heaviest]["weight"] else heaviest
 
 
-@compiled_leaf
+@compiled_inner
 def _feed_most_violated(
     atoms: np.ndarray, products: np.ndarray, violations: np.ndarray, changes: np.ndarray
 ) -> None:
@@ -57,7 +57,7 @@ def _feed_most_violated(
     _move(atoms, products, violations, changes, target, source, moved)
 
 
-@compiled_leaf
+@compiled_inner
 def _best_move(
     atoms: np.ndarray, products: np.ndarray, violations: np.ndarray, target: int, source: int
 ) -> tuple[float, float]:
@@ -70,7 +70,7 @@ def _best_move(
     return amount, amount * (slope - amount * curvature / 2)
 
 
-@compiled_leaf
+@compiled_inner
 def _move(
     atoms: np.ndarray,
     products: np.ndarray,
@@ -88,7 +88,7 @@ def _move(
         violations[a] -= amount * (gained[a] - lost[a])
 
 
-@compiled_leaf
+@compiled_inner
 def heaviest_atom(atoms: np.ndarray) -> int:
     heaviest = 0
     for a in range(len(atoms)):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.compiling import compiled, compiled_leaf
+from graphkernel._runtime.compiling import compiled, compiled_inner
 from graphkernel.learning.function import Function
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, add, put_term
 
@@ -75,12 +75,12 @@ def rescaled_flow(
     return arcs, n_arcs
 
 
-@compiled_leaf
+@compiled_inner
 def _beside(arc: np.void, true_code: int, on_truth: int) -> int:
     return arc["flow"] - on_truth if arc["code"] == true_code else arc["flow"]
 
 
-@compiled_leaf
+@compiled_inner
 def put_difference(trellis: Trellis, terms: np.ndarray, at: int, step: int, code: int, other: int) -> int:
     """Write the parts of one arc less those of another, and return the next free place."""
     if trellis.label[code] != trellis.label[other]:
@@ -92,7 +92,7 @@ def put_difference(trellis: Trellis, terms: np.ndarray, at: int, step: int, code
     return at
 
 
-@compiled_leaf
+@compiled_inner
 def find_arc(trellis: Trellis, step: int, code: int) -> int:
     """The place of the arc with this code, or the first free place."""
     a = 0
@@ -101,7 +101,7 @@ def find_arc(trellis: Trellis, step: int, code: int) -> int:
     return a
 
 
-@compiled_leaf
+@compiled_inner
 def add_flow(trellis: Trellis, step: int, code: int, flow: int) -> None:
     a = find_arc(trellis, step, code)
     arc = trellis.arcs[step, a]

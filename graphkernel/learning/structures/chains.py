@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from graphkernel._runtime.compiling import compiled
+from graphkernel._runtime.compiling import compiled_leaf
 from graphkernel.inference.chain import sums as chain_sums
 from graphkernel.inference.chain.automaton import transition_table
 from graphkernel.inference.chain.counts import best_by_count
@@ -71,7 +71,9 @@ class Chains:
 
     def codes(self, offsets: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The code of each step."""
-        return _encode(offsets, labels, self.n_labels + 1, len(self.transitions_of_code))
+        codes = np.empty(len(labels), np.int32)
+        _encode(offsets, labels, self.n_labels + 1, len(self.transitions_of_code), codes)
+        return codes
 
     def unpack(self, transitions: np.ndarray) -> list[np.ndarray]:
         """The (K, K) weights of pairs and, for order 2, the (K, K, K) weights of triples, as views."""
@@ -86,13 +88,11 @@ class Chains:
         return transition_table(*self.unpack(transitions))
 
 
-@compiled
-def _encode(offsets: np.ndarray, labels: np.ndarray, base: int, n_codes: int) -> np.ndarray:
-    codes = np.empty(len(labels), np.int32)
+@compiled_leaf
+def _encode(offsets: np.ndarray, labels: np.ndarray, base: int, n_codes: int, codes: np.ndarray) -> None:
     n_states = n_codes // base
     for chain in range(len(offsets) - 1):
         code = n_codes - 1
         for t in range(offsets[chain], offsets[chain + 1]):
             code = code % n_states * base + labels[t]
             codes[t] = code
-    return codes
