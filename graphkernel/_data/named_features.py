@@ -1,5 +1,6 @@
 """Steps as CRFsuite takes them: each a dict of features, or a list of their names."""
 
+import math
 from array import array
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -79,7 +80,7 @@ def _features(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
         name = prefix + _text(key)
         if isinstance(value, str | bytes):
             yield f"{name}:{_text(value)}", 1.0
-        elif isinstance(value, bool | Real | np.bool_) and abs(value) < np.inf:
+        elif isinstance(value, bool | Real | np.bool_) and math.isfinite(value):
             yield name, float(value)
         elif isinstance(value, (Mapping, *_COLLECTIONS)):
             yield from _features(value, f"{name}:")

@@ -67,7 +67,7 @@ class Text(DataKind):
         from graphkernel.io.folders import files_under, find_files, warn_of_unread
 
         self._folders += filter(Path.is_dir, paths)
-        files = []
+        files: list[Path] = []
         for path in paths:  # A treebank's folder has its raw text as .txt, so named files come first.
             named = list(files_under(path, self.suffixes)) if path.is_dir() else [path]
             files += named or _disguised_in(path)
