@@ -15,11 +15,10 @@ def predict_with_confidence(model: SavedModel, data: Any, known: Any = None) -> 
     """For each sequence, the predicted labels and the probability of each. A `known` label is certain."""
     import numpy as np
 
-    from graphkernel import SignalLabeler
     from graphkernel._data.labels import Labels
 
     estimator, features = model.estimator, model.whole[:-1].transform(data) if model.transformers else data
-    if isinstance(estimator, SignalLabeler):
+    if model.takes_signal:
         return estimator._predict_with_confidence(features, known)
     predictions = estimator.predict(features, known=known)
     predicted = Labels.parse(predictions)

@@ -13,6 +13,7 @@ from graphkernel.cli.kinds.timed import TimedKind
 from graphkernel.cli.messages import quiet_option, report
 from graphkernel.cli.options import data_argument, model_option
 from graphkernel.cli.scheduler import runner_for, scheduler_option
+from graphkernel.cli.start_up import loading_libraries
 
 
 @click.command(short_help="Label data with a model.")
@@ -51,8 +52,9 @@ def predict(
     output = None if output == Path("-") else output
     if resume and not (output and can_resume(output)):
         raise click.UsageError("--resume needs a file or a folder as --output.")
-    kind, files = kinds.identify(data, options)
-    model = kind.load_model(model_path)
+    with loading_libraries():
+        kind, files = kinds.identify(data, options)
+        model = kind.load_model(model_path)
     journal = Journal(output, files, model_path, options | {"keep_known": keep_known}, resume)
     with runner_for(scheduler) as runner:
         if isinstance(kind, TimedKind):

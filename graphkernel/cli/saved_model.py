@@ -31,11 +31,17 @@ class SavedModel:
     @property
     def takes(self) -> str:
         """What the front end declares: "steps", "table", "sound", "words" or "graphs"."""
-        from graphkernel import GraphLabeler
+        from graphkernel.model import GraphModel
 
-        if isinstance(self.estimator, GraphLabeler):
+        if isinstance(self.estimator._model, GraphModel):
             return "graphs"
         return getattr(self.first_step, "_takes", "steps")
+
+    @property
+    def takes_signal(self) -> bool:
+        from graphkernel.model import SignalModel
+
+        return isinstance(self.estimator._model, SignalModel)
 
     @property
     def seconds_per_step(self) -> float | None:

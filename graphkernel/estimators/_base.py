@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from operator import attrgetter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -17,15 +17,16 @@ from graphkernel._data.settings import check_choice
 from graphkernel._data.stand_ins import warn_of_stand_ins
 from graphkernel._runtime.warning import warn
 from graphkernel.estimators._class_weights import class_weights
-from graphkernel.estimators._fitting import Fitting
-from graphkernel.estimators._training import check_training
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import NAMED_KERNELS, as_kernel
-from graphkernel.learning.linkage import Scales
-from graphkernel.learning.losses import LOSSES, Loss, loss_named
 from graphkernel.model import Model
 from graphkernel.model.explanation import explain_choices
-from graphkernel.selection.choice import Wishes
+
+if TYPE_CHECKING:  # Training's code is imported when it runs, so that a saved model loads sooner.
+    from graphkernel.estimators._fitting import Fitting
+    from graphkernel.learning.linkage import Scales
+    from graphkernel.learning.losses import Loss
+    from graphkernel.selection.choice import Wishes
 
 STORED_SETTINGS = {
     "kernel": (str, Kernel),
@@ -164,8 +165,12 @@ class Labeler(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _fit(self, X: Any, y: Any, groups: Any, loss: Loss | None = None) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, loss: "Loss | None" = None) -> Self:
         """`loss` may stand in for the one that the settings name, to bring another solver."""
+        from graphkernel.estimators._fitting import Fitting
+        from graphkernel.estimators._training import check_training
+        from graphkernel.learning.losses import LOSSES, loss_named
+
         _check_kernel(self.kernel)
         check_choice("loss", self.loss, LOSSES)
         check_training(self)
@@ -176,14 +181,16 @@ class Labeler(BaseEstimator):
         )
         return self
 
-    def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> Model:
+    def _learn(self, X: Any, y: Any, groups: Any, fitting: "Fitting") -> Model:
         raise NotImplementedError
 
     def _labelled_steps(self, X: Any, y: Any) -> Matrix:
         raise NotImplementedError
 
-    def _wishes(self, labels: Labels, scales: Scales | None) -> Wishes:
+    def _wishes(self, labels: Labels, scales: "Scales | None") -> "Wishes":
         """Check the labels, and read the settings that `selection` must obey."""
+        from graphkernel.selection.choice import Wishes
+
         labels.check_plain()
         warn_of_stand_ins(labels)
         weights = class_weights(self.class_weight, labels)
@@ -191,13 +198,13 @@ class Labeler(BaseEstimator):
         holds_out = is_open or self.calibrate not in ("auto", False)
         weighs_classes = is_open and weights is None and self.class_weight is not None
         # A likelihood's probabilities are the model's own, so they are changed only on request.
-        calibrates = not loss_named(self.loss).is_likelihood if self.calibrate == "auto" else self.calibrate
+        calibrates = not _loss(self.loss).is_likelihood if self.calibrate == "auto" else self.calibrate
         return Wishes(scales, weights, weighs_classes, is_open, holds_out, bool(calibrates))
 
     def _has_likelihoods(self) -> bool:
         """Whether the scores are log probabilities. If not, warn unless they have been calibrated."""
         summary = fitted_model(self).summary
-        is_likelihood = loss_named(summary.loss).is_likelihood
+        is_likelihood = _loss(summary.loss).is_likelihood
         if not is_likelihood and not summary.is_calibrated:
             warn(
                 "These probabilities are not calibrated on held-out labels. They rank the steps, but are not "
@@ -211,7 +218,7 @@ class Labeler(BaseEstimator):
         return 0.0 if sketch is None else share_in_sketch(self._labelled_steps(X, y), sketch)
 
     def _kind_of_optimum(self) -> str:
-        if not loss_named(self._model.summary.loss).is_convex:
+        if not _loss(self._model.summary.loss).is_convex:
             return "local"
         return "uncertified" if np.isnan(self.dual_objective_) else "global"
 
@@ -229,6 +236,12 @@ class Labeler(BaseEstimator):
         if weights.shape != lengths.shape or not (weights >= 0).all():
             raise ValueError(f"sample_weight must be {len(lengths)} numbers, none negative: one an example.")
         return float(np.average((predict() == truth)[known], weights=np.repeat(weights, lengths)[known]))
+
+
+def _loss(name: str) -> "Loss":
+    from graphkernel.learning.losses import loss_named
+
+    return loss_named(name)
 
 
 def _check_kernel(kernel: Any) -> None:

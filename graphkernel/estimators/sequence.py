@@ -1,7 +1,7 @@
 """The estimator for sequences."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphkernel._data.excerpt import Excerpt
 from graphkernel._data.fingerprints import sketch
@@ -13,10 +13,11 @@ from graphkernel._data.sequences import Sequences
 from graphkernel._data.spans import forbidden_pairs
 from graphkernel.estimators._base import STORED_SETTINGS, fitted_model, input_fields
 from graphkernel.estimators._chains import ChainLabeler
-from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.kernels._base import Origins
-from graphkernel.learning.linkage import ChainLinkage
 from graphkernel.model import ChainModel
+
+if TYPE_CHECKING:  # Training's code is imported when it runs, so that a saved model loads sooner.
+    from graphkernel.estimators._fitting import Fitting, Problem
 
 
 @stored("sequence_labeler", **STORED_SETTINGS, order=int, model=Field(ChainModel, at="_model", optional=True))
@@ -108,7 +109,7 @@ class SequenceLabeler(ChainLabeler):
             super().explain() + ["The labels are tags of spans, and it predicts only valid ones."] * has_rules
         )
 
-    def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> ChainModel:
+    def _learn(self, X: Any, y: Any, groups: Any, fitting: "Fitting") -> ChainModel:
         scales, sequences = self._given_scales(), Sequences.of(X)
         labels = self._read_labels(y, sequences)
         wishes, groups = self._wishes(labels, scales), encode_groups(groups, len(sequences.matrices))
@@ -120,8 +121,11 @@ class SequenceLabeler(ChainLabeler):
         given = input_fields(labels, values.shape[1], sequences.feature_names)
         return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden_pairs(labels))
 
-    def _problem(self, X: Any, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> Problem:
+    def _problem(self, X: Any, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> "Problem":
         """All the steps if they are few enough, and otherwise a sample that holds the labelled ones."""
+        from graphkernel.estimators._fitting import Problem
+        from graphkernel.learning.linkage import ChainLinkage
+
         chains = partial(ChainLinkage, n_labels=len(labels.classes), order=self.order)
         if isinstance(X, Excerpt):
             linkage = chains(sequences.offsets)

@@ -4,9 +4,11 @@ An object is `{"type": its schema's name, field: value, ...}`. What else JSON la
 """
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence, Set, ValuesView
 from functools import cache
-from pathlib import PurePath
+from importlib import import_module
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,6 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from graphkernel import estimators, features, kernels
 from graphkernel._data.schema import (
     SCHEMAS,
     Field,
@@ -117,19 +118,22 @@ class Decoder:
 
 
 def _schema_named(name: str) -> Schema:
-    """Importing a class declares it and its parts. Most models need only the first few."""
-    usual = [
-        (estimators, "SequenceLabeler"),
-        (features, "TableColumns"),
-        (features, "Standardizer"),
-        (estimators, "SignalLabeler"),
-    ]
-    others = [(package, each) for package in (estimators, features, kernels) for each in package.__all__]
-    for package, public_name in (*usual, *others):
-        if name not in SCHEMAS:
-            getattr(package, public_name)
+    """Importing a class declares it, so only the classes that a file names are imported."""
+    if name not in SCHEMAS and name in (homes := homes_of_stored()):
+        import_module(homes[name])
     require(name in SCHEMAS, f"it has an object of the unknown type {name!r:.80}")
     return SCHEMAS[name]
+
+
+@cache
+def homes_of_stored() -> dict[str, str]:
+    """For each name that a `stored` line of this package declares, its module."""
+    package = Path(__file__).parents[1]
+    return {
+        name.decode(): ".".join(path.relative_to(package.parent).with_suffix("").parts)
+        for path in package.rglob("*.py")
+        for name in re.findall(rb'\n@?stored\(\s*"([^"]+)"', path.read_bytes())
+    }
 
 
 def _in_words(value: Any) -> str:

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from graphkernel._runtime.stream import Runner
 from graphkernel.streaming._prediction import answers, questions_of
 from graphkernel.streaming._sources import sequences_of, steps_of
-from graphkernel.streaming._training import fit_model
 
 __all__ = ["fit", "predict"]
 
@@ -48,6 +47,8 @@ def fit(
     >>> next(streaming.predict(model, [9], read=read)).tolist()
     ['high', 'high', 'high']
     """
+    from graphkernel.streaming._training import fit_model  # Prediction starts sooner without it.
+
     runner = _runner_for(model, client)
     fit_model(model, sequences_of(X, steps_of(model)[0], read, runner), y, groups, runner)
     return model

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graphkernel._data.schema import SCHEMAS
 from graphkernel.cli.start_up import loading_libraries
+from graphkernel.persistence._objects import homes_of_stored
 
 PREDICT = """
 import gc, sys
@@ -22,6 +24,7 @@ NOT_NEEDED = {
     *("distributed", "faiss", "jinja2", "matplotlib", "networkx", "pyamg", "rapidfuzz", "soundfile", "torch"),
     *("pyarrow.parquet", "scipy.io", "scipy.signal", "sklearn.ensemble", "sklearn.metrics"),
     *("graphkernel.features.tokens", "graphkernel.io.recordings", "graphkernel.reports"),
+    *("graphkernel.learning", "graphkernel.selection"),
     "numba.np.linalg",  # It stands for all that numba needs only to compile.
 }
 
@@ -38,6 +41,12 @@ def test_predicting_a_table_loads_nothing_for_other_work(run):
     loaded = set(finished.stdout.split())
     assert "graphkernel.io.table" in loaded
     assert not loaded & NOT_NEEDED
+
+
+def test_every_stored_class_can_be_found_by_its_name():
+    for module in homes_of_stored().values():
+        import_module(module)
+    assert homes_of_stored().keys() == SCHEMAS.keys()
 
 
 def test_a_host_programs_garbage_collector_is_left_alone():

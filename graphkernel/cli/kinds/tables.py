@@ -152,7 +152,6 @@ class Tables(TimedKind):
         runner: "Runner",
         notes: dict[Path, Any],
     ) -> "TableStream":
-        from graphkernel import SignalLabeler
         from graphkernel.features import TableColumns
 
         first = model.first_step
@@ -160,7 +159,7 @@ class Tables(TimedKind):
             raise ValueError(f"{model.path} labels WAV and FLAC recordings, and {files[0]} is not one.")
         remembered = first if model.takes == "table" else TableColumns([])
         names = first.feature_columns if model.takes == "table" else getattr(first, "feature_names_in_", None)
-        self._takes_signal = isinstance(model.estimator, SignalLabeler)
+        self._takes_signal = model.takes_signal
         choice = self._column_choice(
             remembered, None if names is None else list(map(str, names)), self._takes_signal
         )
