@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.sequences import Steps
-from graphkernel.kernels import RBF, Kernel, Manifold, Surroundings
+from graphkernel.kernels import RBF, Kernel, Linear, Manifold, Surroundings
 from graphkernel.kernels._base import NAMED_KERNELS, Resources
+from graphkernel.kernels._representation import GRAM_UP_TO
 from graphkernel.selection.mixes import Mix, Part
 from graphkernel.selection.screening import MAX_STEPS, Screening
 from graphkernel.selection.split import Split
@@ -17,6 +20,7 @@ _LEAST_UNLABELLED = 0.02  # A smaller share, such as the last frames of recordin
 _SHARES_TOGETHER, _SHARES_ALONE, _SHARE_FOR_FEW_LABELS = (0.2, 0.4, 0.6), (0.2, 0.4), 0.8
 _SURROUNDINGS_SHARES = (0.25, 0.5, 0.75, 0.9)
 _LEAST_SPREAD = 0.75  # Of a mix, against that of its base kernel.
+_LINEAR_SIZE = 3  # The mean of k(x, x).
 LIKELY, _ACROSS_GRAPHS, CLEAR = 1.0, 1.5, 2.0  # Standard errors.
 
 
@@ -41,7 +45,20 @@ class Menu:
 
         has_edges = pool.links is not None and pool.has_context()
         surroundings = Part.fit(Surroundings(), pool, resources) if has_edges else None
-        return cls([Mix.of(Part.fit(RBF(), pool, resources))], graphs, surroundings=surroundings)
+        return cls(
+            [Mix.of(Part.fit(_base_kernel(pool, resources), pool, resources))],
+            graphs,
+            surroundings=surroundings,
+        )
+
+
+def _base_kernel(pool: Steps, resources: Resources) -> Kernel:
+    """Landmarks would lose the rare features of sparse steps, such as words. A linear kernel keeps them."""
+    is_many = resources.codes is not None and np.count_nonzero(resources.codes != UNKNOWN) > GRAM_UP_TO
+    if not (is_many and sparse.issparse(pool.values) and pool.links is None):
+        return RBF()
+    squared_length = np.sum(pool.values.data**2) / len(pool) or 1
+    return float(f"{_LINEAR_SIZE / squared_length:.2g}") * Linear()
 
 
 def kernel_named(kernel: str | Kernel) -> Kernel:

@@ -6,8 +6,10 @@ from sklearn.model_selection import cross_val_score
 
 from graphkernel import SequenceLabeler, load, save
 from graphkernel._data.sequences import Sequences
+from graphkernel.kernels import _representation
 from graphkernel.metrics import scorer
 from graphkernel.model_selection import LabeledKFold, suggest
+from graphkernel.selection import shortlist
 
 STEPS = [
     {"word": "Ada", "title": True, "digit": False, "length": 3, "weight": -0.5, b"raw": b"x", "empty": ""},
@@ -83,3 +85,12 @@ def test_a_model_of_arrays_refuses_dicts():
     model = SequenceLabeler("linear", transition_scale=0).fit([np.eye(2)], [["a", "b"]])
     with pytest.raises(ValueError, match="training had only arrays"):
         model.predict([[{"a": 1}]])
+
+
+def test_rare_features_survive_more_labels_than_a_gram_matrix_holds(monkeypatch):
+    for module in (shortlist, _representation):
+        monkeypatch.setattr(module, "GRAM_UP_TO", 100)
+    monkeypatch.setattr(_representation, "_MAX_LANDMARKS", 50)
+    X = [[[f"word={index}"] for index in row] for row in np.arange(2100).reshape(-1, 10)]
+    y = np.random.default_rng(0).integers(2, size=(210, 10))
+    assert SequenceLabeler(transition_scale=0, calibrate=False).fit(X, y).score(X, y) == 1
