@@ -3,7 +3,7 @@
 Handwriting: smoothed words from folds 2-9, validated on fold 1, tested on fold 0. The RBF kernel can fit 40
 words without a mistake, and the linear one cannot fit 160. Speech: one utterance from the first 453,
 validated on the next 40, tested on the last 100; it needs GRAPHKERNEL_DATA. No graph is used, so that only
-the loss differs. Each draw chooses its own C.
+the loss differs. Each draw chooses its own C. The transition scale is the one that "auto" starts from.
 """
 
 import os
@@ -17,6 +17,7 @@ from runner import argument_parser, output_path, plot_bars, print_table, run
 from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel import SequenceLabeler
+from graphkernel.learning.losses import loss_named
 
 LOSSES = ("m3", "slack", "multiclass", "bound_hinge", "bound", "ramp", "log")
 CASES = {
@@ -45,13 +46,15 @@ def trial(seed: int, case: str, loss: str) -> dict[str, float]:
     validation, test = draw(seed, validation=True), draw(seed)
     if kernel == "linear":
         validation, test = validation.with_bias(), test.with_bias()
+    # The linear kernel is so large here that every loss gets the highest scale.
+    scale = 0.6 * (loss_named(loss).chain_share if kernel == "rbf" else 1)
 
     @cache
     def fit(exponent: int) -> tuple[float, SequenceLabeler, dict[str, float]]:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             start = time.process_time()
-            model = SequenceLabeler(kernel, loss, C=10.0**exponent, transition_scale=0.6).fit(
+            model = SequenceLabeler(kernel, loss, C=10.0**exponent, transition_scale=scale).fit(
                 *validation.labelled()
             )
         figures = {"log10 C": exponent, "CPU seconds": time.process_time() - start, "converged": not caught}
