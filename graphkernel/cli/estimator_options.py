@@ -53,7 +53,7 @@ _ESTIMATOR_OPTIONS: dict[str, tuple[list[str], Any, str]] = {
     ),
     "loss": (["--loss"], str, "m3, slack, multiclass, bound_hinge, bound, ramp or log."),
     "order": (["--order"], int, "1 to score pairs of adjacent labels, 2 for triples too."),
-    "C": (["-C", "--C"], str, "The weight of the loss, or schedule. Higher fits the labels more closely."),
+    "C": (["-C", "--C"], str, "The weight of the loss: auto, schedule or N. Higher fits more closely."),
     "transition_scale": (
         ["--transition-scale"],
         str,

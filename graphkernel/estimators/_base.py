@@ -1,6 +1,7 @@
 """What the estimators share: their settings, their learned attributes, and what they say of themselves."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +16,7 @@ from graphkernel._data.schema import LISTED, REAL, SCALAR
 from graphkernel._data.sequences import Matrix
 from graphkernel._data.settings import check_choice
 from graphkernel._data.stand_ins import warn_of_stand_ins
+from graphkernel._runtime.compile_notice import compile_notice
 from graphkernel._runtime.warning import warn
 from graphkernel.estimators._class_weights import class_weights
 from graphkernel.kernels import Kernel
@@ -176,9 +178,9 @@ class Labeler(BaseEstimator):
         check_training(self)
         if not isinstance(self.calibrate, bool | np.bool_):
             check_choice("calibrate, unless it is True or False,", self.calibrate, ("auto",))
-        self._model = self._learn(
-            X, y, groups, Fitting(self, loss or loss_named(self.loss, self.label_costs))
-        )
+        fitting = Fitting(self, loss or loss_named(self.loss, self.label_costs))
+        with compile_notice(lambda: True) if self.verbose else nullcontext():
+            self._model = self._learn(X, y, groups, fitting)
         return self
 
     def _learn(self, X: Any, y: Any, groups: Any, fitting: "Fitting") -> Model:

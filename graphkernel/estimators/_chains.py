@@ -20,7 +20,7 @@ class ChainLabeler(Labeler):
         kernel: str | Kernel = "auto",
         loss: str = "m3",
         order: int = 1,
-        C: float | str = 1.0,
+        C: float | str = "auto",
         transition_scale: str | float | tuple[float, float] = "auto",
         tol: float = 0.01,
         max_iter: int = 1000,

@@ -18,7 +18,7 @@ from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Tables
 from graphkernel.learning.losses import Loss, loss_named
 from graphkernel.learning.structures.base import Structure
-from graphkernel.learning.training import Solution
+from graphkernel.learning.training import Solution, Training
 from graphkernel.model import Summary
 from graphkernel.model.base import total_scores
 from graphkernel.model.confidence import Calibration
@@ -74,7 +74,7 @@ class Fitting:
                 linkage,
                 split,
                 loss_named(self.loss.name, self.loss.label_costs),
-                lambda n_examples: training_for(self.estimator, n_examples, self.seed),
+                self._training,
                 resources,
             )
             if wishes.class_weights:
@@ -113,7 +113,7 @@ class Fitting:
             return total_scores(scorers, problem.pool, linkage.n_labels, self.threads)
 
         solution, trained = train(
-            candidate, linkage, examples, observations, self._solve, score_pool, self.loss.is_likelihood
+            candidate, linkage, examples, observations, self._solve, score_pool, self.loss
         )
         summary = Summary(
             kernel=candidate.mix.kernel,
@@ -122,7 +122,7 @@ class Fitting:
             chance_agreement=np.nan,
             representation=representation.name,
             loss=self.loss.name,
-            C=training_for(self.estimator, len(examples.offsets) - 1, self.seed).C,
+            C=self._training(observations, len(examples.offsets) - 1).C,
             transition_scale=trained.scales if linkage.order > 1 else trained.scales[0],
             n_labelled=len(examples.rows),
             n_unlabelled=(problem.n_steps or len(problem.pool)) - len(examples.rows),
@@ -142,11 +142,13 @@ class Fitting:
         }
         return Learnt(fields, trained.transitions(candidate))
 
+    def _training(self, observations: Observations, n_examples: int) -> Training:
+        return training_for(self.estimator, n_examples, self.seed, self.loss.usual_C(observations))
+
     def _solve(self, observations: Observations, structure: Structure) -> Solution:
         with training_progress(len(structure.truth), self.estimator.verbose) as report:
-            training = training_for(
-                self.estimator, len(structure.offsets) - 1, self.seed, self.threads, report
-            )
+            training = self._training(observations, len(structure.offsets) - 1)
+            training = training._replace(threads=self.threads, report=report)
             solution = self.loss.train(observations, structure, training)
         warn_unless_converged(solution, training)
         if not self.loss.is_convex:

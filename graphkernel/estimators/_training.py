@@ -1,6 +1,5 @@
 """The settings that every estimator has: `C`, `tol`, `max_iter` and `random_state`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,17 @@ from graphkernel.learning.training import Solution, Training, consistent_C
 
 
 def check_training(model: Any) -> None:
-    if not (isinstance(model.C, str) and model.C == "schedule"):
-        check_number("C, unless it is 'schedule',", model.C, above=0)
+    if not (isinstance(model.C, str) and model.C in ("auto", "schedule")):
+        check_number("C, unless it is 'auto' or 'schedule',", model.C, above=0)
     check_number("tol", model.tol, at_least=0)
     check_number("max_iter", model.max_iter, at_least=1, integer=True)
 
 
-def training_for(
-    model: Any, n_examples: int, seed: int, threads: int = 1, report: Callable[[float], None] | None = None
-) -> Training:
-    """The model's settings as the solvers take them."""
-    C = consistent_C(n_examples) if isinstance(model.C, str) else float(model.C)
-    return Training(C, model.tol, model.max_iter, np.random.default_rng(seed), threads, report)
+def training_for(model: Any, n_examples: int, seed: int, usual_C: float = 1.0) -> Training:
+    """The model's settings as the solvers take them. `usual_C` is what "auto" stands for."""
+    named = {"auto": usual_C, "schedule": consistent_C(n_examples)}
+    C = named[model.C] if isinstance(model.C, str) else float(model.C)
+    return Training(C, model.tol, model.max_iter, np.random.default_rng(seed))
 
 
 def warn_unless_converged(solution: Solution, training: Training) -> None:

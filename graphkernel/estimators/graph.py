@@ -48,6 +48,7 @@ class GraphLabeler(Labeler):
         is exact only on trees. "auto" takes the junction tree for each component where it is cheap.
     loss, C, tol, max_iter, memory, n_jobs, random_state, verbose, label_costs, class_weight, calibrate
         As for `SequenceLabeler`. "slack", "multiclass", "bound_hinge" and "bound" need junction trees.
+        `C` is 1 by default, whatever the loss.
 
     Attributes
     ----------

@@ -39,7 +39,8 @@ class SequenceLabeler(ChainLabeler):
         "bound" and "ramp" are not convex, and training finds a local optimum.
     order : {1, 2}, default 1
         How many earlier labels a transition sees.
-    C : float or "schedule", default 1
+    C : float, "auto" or "schedule", default "auto"
+        "auto" is 1, except for `loss="log"`, which gets 50 over the kernel's size.
         "schedule" is 1 / (2 sqrt(m)) for m runs of known labels, which consistency needs.
     transition_scale : "auto", float or pair of floats, default "auto"
         The kernel of a transition with itself; with `order=2`, a pair gives it for (pairs, triples).

@@ -9,6 +9,7 @@ import numpy as np
 from graphkernel.kernels._surroundings import share_of_surroundings
 from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales, ScorePool, Tables
+from graphkernel.learning.losses import Loss
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.training import Solution
 from graphkernel.model.base import leads
@@ -16,7 +17,6 @@ from graphkernel.selection.mixes import Mix
 
 _NATS_IN_A_LEAD = 4  # A hinge's scores have no unit. Their mean lead in training is taken as these odds.
 _STEPS_FOR_A_LEAD = 2000
-_SIZE_BY_SPREAD = 3  # High enough to leave the size of an RBF or a graph kernel as it is.
 _ECHO = 0.5
 
 
@@ -57,15 +57,14 @@ def train(
     observations: Observations,
     solve: Callable[[Observations, Structure], Solution],
     score: ScorePool,
-    is_likelihood: bool,
+    loss: Loss,
 ) -> tuple[Solution, Trained]:
-    scales = candidate.scales or linkage.usual_scales(
-        examples, _size(observations) * _trust(candidate.mix, examples)
-    )
+    share = _trust(candidate.mix, examples) * (loss.chain_share if linkage.is_ordered else 1.0)
+    scales = candidate.scales or linkage.usual_scales(examples, share * observations.size())
     solution, tables = linkage.train(
         examples, scales, lambda structure: solve(observations, structure), score
     )
-    if is_likelihood or linkage.n_labels == 1:
+    if loss.is_likelihood or linkage.n_labels == 1:
         return solution, Trained(tables, scales, 1.0)
     steps = np.arange(0, len(examples.rows), 1 + len(examples.rows) // _STEPS_FOR_A_LEAD)
     lead = float(leads(solution.function.scores(steps)).mean())
@@ -75,10 +74,3 @@ def train(
 def _trust(mix: Mix, examples: Any) -> float:
     """Under `Surroundings`, imputed neighbours echo a node's own label, and would leave f little to learn."""
     return 1 - _ECHO * share_of_surroundings(mix.terms) if examples.are_scattered() else 1.0
-
-
-def _size(observations: Observations) -> float:
-    """The mean of k(x, x), by which transitions are scaled. An offset that all steps share adds little."""
-    size = float(observations.squared_lengths.mean())
-    spread = size - observations.mean_kernel()
-    return min(size, _SIZE_BY_SPREAD * spread) if spread > 1e-6 * size else size or 1.0

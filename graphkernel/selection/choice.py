@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel.kernels._base import Resources
+from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales
 from graphkernel.learning.losses import Loss
 from graphkernel.learning.training import Training
@@ -50,7 +51,7 @@ def choose(
     linkage: Linkage,
     split: Split,
     loss: Loss,
-    training: Callable[[int], Training],
+    training: Callable[[Observations, int], Training],
     resources: Resources,
 ) -> Choice:
     rarities = len(split.truth) / np.maximum(np.bincount(split.truth, minlength=linkage.n_labels), 1)

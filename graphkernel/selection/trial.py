@@ -40,7 +40,7 @@ class Trial:
         linkage: Linkage,
         split: Split,
         loss: Loss,
-        training: Callable[[int], Training],
+        training: Callable[[Observations, int], Training],
         resources: Resources,
     ):
         most = int(np.clip(_MAX_WORK / linkage.n_labels ** (1 + linkage.order), 400, _MAX_STEPS))
@@ -104,13 +104,11 @@ class Trial:
             return (against[rows] @ solution.function.weights.T.astype(np.float32)).astype(np.float64)
 
         observations = Observations.of(against[examples.rows], is_gram=True)
-        solution, trained = train(
-            candidate, linkage, examples, observations, self._solve, score, self._loss.is_likelihood
-        )
+        solution, trained = train(candidate, linkage, examples, observations, self._solve, score, self._loss)
         return trained, score(solution, fold.context)
 
     def _solve(self, observations: Observations, structure: Structure) -> Solution:
-        training = self._training(len(structure.offsets) - 1)
+        training = self._training(observations, len(structure.offsets) - 1)
         rough = training._replace(tol=max(training.tol, _TOL), max_iter=min(training.max_iter, _MAX_PASSES))
         return self._loss.train(observations, structure, rough)
 

@@ -248,7 +248,7 @@ def test_degenerate_data_trains(loss):
     X, y = sequences()
     one_class = SequenceLabeler(loss=loss).fit(X, [["a"] * len(labels) for labels in y])
     assert one_class.objective_ == pytest.approx(0, abs=1e-9)
-    blank = SequenceLabeler("linear", loss, transition_scale=0).fit([0 * x for x in X], y)
+    blank = SequenceLabeler("linear", loss, C=1, transition_scale=0).fit([0 * x for x in X], y)
     lengths = np.array([len(labels) for labels in y])  # f is 0 whatever its weights, so all labellings tie.
     at_zero = {"multiclass": lengths**0, "bound_hinge": lengths**2, "log": lengths * np.log(3)}
     assert blank.objective_ == pytest.approx(at_zero.get(loss, lengths).sum())
@@ -281,3 +281,14 @@ def test_the_schedule_counts_runs_of_known_labels():
 def test_the_guide_runs():
     names = run_examples("docs/losses.md")
     assert names["exact"].objective_ == pytest.approx(names["small"].objective_, rel=1e-4)
+
+
+def test_the_log_loss_has_defaults_of_its_own_and_obeys_explicit_ones():
+    X, y = load_ocr(folds=1, return_X_y=True)
+    train, test = (X[::25], y[::25]), (X[3::7], y[3::7])
+    usual = SequenceLabeler("rbf", "log").fit(*train)
+    explicit = SequenceLabeler("rbf", "log", C=1, transition_scale=0.6).fit(*train)
+    assert (usual.C_, usual.transition_scale_) == pytest.approx((50, 0.05), rel=1e-4)
+    assert (explicit.C_, explicit.transition_scale_) == (1, 0.6)
+    assert usual.score(*test) > explicit.score(*test) + 0.05
+    assert SequenceLabeler("rbf", transition_scale=0.6).fit(*train).C_ == 1
