@@ -68,12 +68,12 @@ class Embedding(SequenceTransformer):
     def _encoded(self, recipe: Recipe, item: Any, advance: Callable[[float], None]) -> Any:
         """What the encoder makes of `item`, from `memory` if it is there."""
         inputs = (self._encoder_class, recipe._replace(layers=tuple(map(int, recipe.layers))), item)
-        hints = {"embedding": self, "advance": advance}
+        hints: dict[str, Any] = {"embedding": self, "advance": advance}
         memory = open_memory(self.memory, mmap_mode=None)  # Maps would keep a file open for each recording.
         return _encode(*inputs, **hints) if memory is None else remembered(memory, _encode, inputs, hints)
 
 
-def _encode(kind: EncoderClass, recipe: Recipe, item: Any, embedding: Embedding, advance: Any) -> Any:
+def _encode(kind: Any, recipe: Recipe, item: Any, embedding: Embedding, advance: Any) -> Any:
     require_libraries()
     with torch_threads(embedding.n_jobs):
         return _load(kind, os.fspath(embedding.model), recipe, bool(embedding.verbose)).encode(item, advance)

@@ -76,15 +76,9 @@ class WordEncoder:
         """Each sentence's pieces, and the word of each. A word that leaves none gets the unknown piece."""
         distinct = list({word for words in sentences for word in words})
         # The space tells a byte-level tokenizer that a word starts. "[SEP]" in a text is only text.
-        found = (
-            distinct
-            and self._tokenizer(
-                [f" {word}" for word in distinct],
-                add_special_tokens=False,
-                split_special_tokens=True,
-                verbose=False,
-            ).input_ids
-        )
+        spaced = [f" {word}" for word in distinct]
+        as_text = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+        found = self._tokenizer(spaced, **as_text).input_ids if spaced else []
         pieces_of = {word: pieces or [self._unknown] for word, pieces in zip(distinct, found, strict=True)}
         for words in sentences:
             counts = np.array([len(pieces_of[word]) for word in words], int)
