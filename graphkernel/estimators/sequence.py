@@ -32,7 +32,7 @@ class SequenceLabeler(ChainLabeler):
 
     Parameters
     ----------
-    kernel : {"auto", "linear", "poly", "rbf", "manifold"} or a kernel object, default "auto"
+    kernel : {"auto", "linear", "poly", "rbf", "manifold"}, a kernel object or a function, default "auto"
         "auto" mixes RBF with as much of the graph kernels as the labels bear out. It is RBF alone where
         next to nothing is unlabelled.
     loss : {"m3", "slack", "multiclass", "bound_hinge", "bound", "ramp", "log"}, default "m3"

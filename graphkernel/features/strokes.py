@@ -109,12 +109,12 @@ class GlyphStrokes(FixedTransformer, StepTransformer):
 
     def _transform_steps(self, steps: Matrix) -> np.ndarray:
         recipe = self._recipe
-        axes = [_Axis.of(length, recipe) for length in self.shape]
+        down, across = (_Axis.of(length, recipe) for length in self.shape)
         width = recipe.zone_rows * recipe.zone_columns * recipe.n_directions
         features = np.empty((steps.shape[0], width), np.float32)
         for rows in blocks(len(features), _GLYPHS_AT_A_TIME):
             ink = normalize(np.abs(_dense(steps[rows]) - self.paper_), "max").astype(np.float32)
-            features[rows] = np.sqrt(_pooled_strokes(ink.reshape(-1, *self.shape), *axes, recipe))
+            features[rows] = np.sqrt(_pooled_strokes(ink.reshape(-1, *self.shape), down, across, recipe))
         return normalize(features, copy=False) if len(features) else features
 
     def _check_settings(self) -> None:

@@ -80,7 +80,8 @@ class Cells:
         if len(self.centroids) <= self.tried_in_full:
             tiles = Tiles(self.centroids)
             return lambda queries, count: tiles.search(queries, min(count, len(self.centroids)))[0]
-        index = _cell_finder(*self.centroids.shape[::-1], self.tried_in_full, self.graph_links)
+        n_cells, width = self.centroids.shape
+        index = _cell_finder(width, n_cells, self.tried_in_full, self.graph_links)
         with _without_openmp():
             index.add(self.centroids)
 

@@ -100,7 +100,7 @@ def _scan(
 
 @compiled_leaf
 def insert(
-    nearest: np.ndarray, distances: np.ndarray, row: Any, point: int, distance: float, last: int
+    nearest: np.ndarray, distances: np.ndarray, row: Any, point: int, distance: Any, last: int
 ) -> None:
     """Put a point into a sorted row, unless it lies beyond the one at `last`, which drops out."""
     place, one = np.uint64(last), np.uint64(1)

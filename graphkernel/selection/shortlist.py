@@ -58,7 +58,7 @@ def _base_kernel(pool: Steps, resources: Resources) -> Kernel:
     if not (is_many and sparse.issparse(pool.values) and pool.links is None):
         return RBF()
     squared_length = np.sum(pool.values.data**2) / len(pool) or 1
-    return float(f"{_LINEAR_SIZE / squared_length:.2g}") * Linear()
+    return Linear() * float(f"{_LINEAR_SIZE / squared_length:.2g}")
 
 
 def kernel_named(kernel: str | Kernel) -> Kernel:
