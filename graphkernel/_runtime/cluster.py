@@ -1,5 +1,6 @@
 """Working on the parts of a stream on a Dask cluster, with the results and messages of a run here."""
 
+import logging
 import os
 import secrets
 import threading
@@ -36,8 +37,13 @@ def connected(address: str) -> Iterator[Any]:
             f"Cannot reach a Dask scheduler at {address}. Give the address that `dask scheduler` prints, "
             f"such as tcp://host:8786. ({error})"
         ) from error
-    with client:
-        yield client
+    log = logging.getLogger("distributed.client")  # It would follow our message with a traceback.
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with client:
+            yield client
+    finally:
+        log.disabled = was_disabled
 
 
 @dataclass(kw_only=True)
@@ -98,7 +104,9 @@ class Cluster(Runner):
                     "lack of memory. Give each worker more, or divide the largest files."
                 ) from error
             except CancelledError as error:
-                raise ValueError(f"The Dask scheduler at {self._address} is gone, or gave up.") from error
+                raise ValueError(
+                    f"The Dask scheduler at {self._address} is gone, or has cancelled the work."
+                ) from error
 
     def _wait_for_a_worker(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
