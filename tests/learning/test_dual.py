@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from samples import flat, sequences
 from scipy import sparse
+from scipy.ndimage import gaussian_filter1d
+from sklearn.metrics.pairwise import rbf_kernel
 
 from graphkernel import SequenceLabeler
 from graphkernel._runtime.compiling import compiled
@@ -89,6 +91,31 @@ def test_flows_and_bundles_bracket_one_optimum_on_chains_of_several_windows(scal
     assert max(flow.dual_objective, bundles.dual_objective) < min(flow.objective, bundles.objective)
     early = solve(seen, chains, max_iter=2)
     assert 0 < early.dual_objective < flow.dual_objective
+
+
+def test_slowly_changing_steps_converge_and_the_bound_stays_true():
+    rng = np.random.default_rng(0)
+    truth = np.repeat(rng.integers(3, size=12), 80).astype(np.int32)
+    rows = gaussian_filter1d(np.eye(3)[truth] + 4 * rng.normal(size=(960, 3)), 15, axis=0)
+    seen = Observations.of(rbf_kernel(rows, gamma=1), is_gram=True)
+    chains = Chains(np.arange(0, 961, 160), truth, 3, (0.6,))
+    solution = solve(seen, chains, tol=0.01, max_iter=400)
+    assert solution.gap <= 0.01
+    # The solver clips its bound to its own objective, so only a short run would show a false one.
+    for passes in 3, 10, 30:
+        assert solve(seen, chains, max_iter=passes).dual_objective < solution.objective
+
+
+@pytest.mark.parametrize("n_terms", [5, 32, 45])
+def test_long_sums_update_the_scores_as_the_gram_matrix_does(n_terms):
+    rng = np.random.default_rng(n_terms)
+    seen = observations("gram", rng.integers(-2, 3, (20, 4)).astype(float))
+    f, terms = Function.zero(seen, 3, np.ones(3)), np.zeros(n_terms, TERM)
+    terms["step"], terms["index"] = rng.integers(TRANSITION, 20, n_terms), rng.integers(3, size=n_terms)
+    terms["value"] = rng.normal(size=n_terms)
+    compiled_add(f, terms, 0.7)
+    assert f.weights.any()
+    np.testing.assert_allclose(f.gram_scores, f.weights @ seen.rows, atol=1e-12)
 
 
 @pytest.mark.parametrize("form", ["dense", "sparse", "gram"])

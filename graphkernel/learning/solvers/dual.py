@@ -93,7 +93,7 @@ def solve_hinge(
             gap = relative_gap(best_objective, dual)
             if gap <= tol:
                 break
-            ratio, next_check = gap / max(estimate, 1e-300), max(next_check, n_iter * 3 // 2)
+            ratio, next_check = gap / max(estimate, 1e-300), max(next_check, n_iter * 6 // 5)
     bound = min(dual, best_objective) if structure.exact else np.nan
     return Solution(best, best_objective, bound, gap, n_iter, duals)
 

@@ -14,6 +14,7 @@ TRANSITION = -1  # In place of a step.
 # Any multiple of the best step below 2 still raises the dual. As in successive over-relaxation, one above 1
 # converges faster when steps resemble each other.
 _OVERSHOOT = 1.4
+_LONG = 32  # Terms. In fewer, a label seldom has several.
 
 
 class Scratch(NamedTuple):
@@ -65,13 +66,17 @@ def evaluate(f: Function, terms: np.ndarray) -> float:
 def add(f: Function, terms: np.ndarray, amount: float) -> None:
     """f += amount * terms."""
     seen = f.observations
+    is_long = seen.kind == GRAM and len(terms) >= _LONG
+    for label in range(len(f.weights) if is_long else 0):
+        _add_to_gram_scores(f.gram_scores[label], seen.rows, terms, label, amount)
     for term in terms:
         step, index, value = term["step"], term["index"], amount * term["value"]
         if step == TRANSITION:
             f.transitions[index] += value * f.transition_scales[index]
         elif seen.kind == GRAM:
             f.weights[index, step] += value
-            _add_row(f, step, value, f.gram_scores[index])
+            if not is_long:
+                _add_row(f, step, value, f.gram_scores[index])
         elif seen.kind == DENSE:
             weights, rounded, row = f.weights[index], f.rounded_weights[index], seen.rows[step]
             for j in range(len(row)):
@@ -79,6 +84,24 @@ def add(f: Function, terms: np.ndarray, amount: float) -> None:
                 rounded[j] = weights[j]
         else:
             _add_row(f, step, value, f.weights[index])
+
+
+@compiled_inner
+def _add_to_gram_scores(
+    scores: np.ndarray, gram: np.ndarray, terms: np.ndarray, label: int, amount: float
+) -> None:
+    """Add the rows of one label's terms four at a time, since reading and writing `scores` is the cost."""
+    a, b, c, d, wa, wb, wc, wd, n_held = 0, 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0
+    for i in range(len(terms)):
+        if terms[i]["step"] != TRANSITION and terms[i]["index"] == label:
+            a, b, c, d = b, c, d, terms[i]["step"]
+            wa, wb, wc, wd = wb, wc, wd, amount * terms[i]["value"]
+            n_held += 1
+        if n_held == 4 or (n_held > 0 and i == len(terms) - 1):
+            first, second, third, fourth = gram[a], gram[b], gram[c], gram[d]
+            for j in range(len(scores)):
+                scores[j] += wa * first[j] + wb * second[j] + wc * third[j] + wd * fourth[j]
+            wa, wb, wc, wd, n_held = 0.0, 0.0, 0.0, 0.0, 0
 
 
 @compiled_inner
