@@ -27,7 +27,7 @@ _WITHOUT, _WITH = "labelled only", "with unlabelled"
 def demo(output: Path) -> None:
     """Learn to read handwriting from 40 labelled words, without and then with 6,211 unlabelled ones."""
     check_destination(output, PLOT, [])
-    report("Loading the handwritten words. The first run also compiles the solver, which takes a while.")
+    report("Loading the handwritten words")
     import numpy as np
     from sklearn.pipeline import make_pipeline
 
