@@ -25,6 +25,7 @@ class Candidate(NamedTuple):
     scales: Scales | None  # None for the usual ones.
     persistence: float = 0.0  # The log odds added for a label that stays.
     shift: tuple[float, ...] | None = None  # What multiplies the odds of each class.
+    allowance: tuple[float, ...] | None = None  # The same, for classes that few labels show.
 
     def linkage(self, whole: Linkage) -> Linkage:
         return whole if self.scales is None or any(self.scales) else whole.unlinked()
@@ -44,9 +45,9 @@ class Trained:
 
     def bias(self, candidate: Candidate) -> np.ndarray | None:
         """What each label's score gains."""
-        if candidate.shift is None:
+        if not (factors := [each for each in (candidate.shift, candidate.allowance) if each]):
             return None
-        logs = np.log(candidate.shift)
+        logs = np.log(factors).sum(axis=0)
         return self.nat * (logs - logs.mean())
 
 

@@ -54,7 +54,8 @@ def choose(
     training: Callable[[Observations, int], Training],
     resources: Resources,
 ) -> Choice:
-    rarities = len(split.truth) / np.maximum(np.bincount(split.truth, minlength=linkage.n_labels), 1)
+    counts = np.maximum(np.bincount(split.truth, minlength=linkage.n_labels), 1)
+    rarities = len(split.truth) / counts
     weights = rarities if wishes.class_weights is None else np.array(wishes.class_weights)
 
     # Weights in the loss act where classes overlap. Where they do not, only a shift of the scores can.
@@ -62,6 +63,9 @@ def choose(
     power = 1.0 if wishes.class_weights and not weighted else wishes.usual_balance * wishes.weighs_classes
     persistence = wishes.usual_persistence if wishes.scales is None else 0.0
     best = Candidate(mixes.favourite, wishes.scales, persistence, _powers(weights, power))
+    if wishes.weighs_classes and not wishes.usual_balance and linkage.is_ordered and not loss.is_likelihood:
+        # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
+        best = best._replace(allowance=_powers((counts + 1) / counts, 1))
     if not wishes.holds_out or not _is_enough(split):
         return Choice(best)
     trial = Trial(linkage, split, weighted or loss, training, resources)

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from tasks import Task
 
 _NEIGHBORS = 10
-_CRF_SETTINGS = {"c2": 0.3, "feature.possible_states": True, "feature.possible_transitions": True}
+_CRF_SETTINGS = {"feature.possible_states": True, "feature.possible_transitions": True}
 _SVC_C = 10
 _SPREADING_ALPHA = 0.8
 
@@ -39,12 +39,12 @@ def crfsuite_trainer(X: Any, y: Any, algorithm: str = "lbfgs") -> pycrfsuite.Tra
     return trainer
 
 
-def crfsuite(task: Task) -> float:
+def crfsuite(task: Task, c2: float = 0.3) -> float:
     """A linear-chain CRF, trained by L-BFGS."""
     with tempfile.TemporaryDirectory() as folder:
         path, tagger = str(Path(folder, "model")), pycrfsuite.Tagger()
         trainer = crfsuite_trainer(*task.labelled())
-        trainer.set_params(_CRF_SETTINGS)
+        trainer.set_params(_CRF_SETTINGS | {"c2": c2})
         trainer.train(path)
         with tagger.open(path):
             return error(np.concatenate([tagger.tag(crfsuite_items(x)) for x in task.X_test]), task.y_test)

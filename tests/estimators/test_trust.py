@@ -216,3 +216,13 @@ def test_a_weight_of_two_is_the_same_as_each_step_of_that_class_twice(kernel):
     repeated = SequenceLabeler(**settings).fit(steps[twice], labels[twice])
     assert weighted.objective_ == pytest.approx(repeated.objective_, rel=1e-4)
     np.testing.assert_allclose(flat(weighted.margins(X[5:7])), flat(repeated.margins(X[5:7])), atol=0.05)
+
+
+def test_a_class_with_one_label_gets_laplaces_allowance():
+    X, y = [[[0.0]], [[0.1]], [[0.2]], [[1.0]]], [["common"]] * 3 + [["rare"]]
+    line = [np.linspace(0, 1, 200)[:, None]]
+    usual, plain = (SequenceLabeler(class_weight=weight).fit(X, y) for weight in ("auto", None))
+    with pytest.warns(UserWarning, match="not calibrated"):
+        odds = [np.divide(*model.predict_proba([[[0.6]]])[0][0, ::-1]) for model in (usual, plain)]
+    assert odds[0] / odds[1] == pytest.approx((2 / 1) / (4 / 3), rel=0.02)
+    assert np.sum(usual.predict(line)[0] == "rare") > np.sum(plain.predict(line)[0] == "rare")

@@ -93,7 +93,7 @@ def test_what_is_no_kernel_is_refused(function, message):
         SequenceLabeler(function).fit(X, Y)
 
 
-@pytest.mark.parametrize("kernel", [gaussian, RBF() * gaussian, OnColumns(gaussian, [0]), Matern()], ids=str)
+@pytest.mark.parametrize("kernel", [gaussian, RBF() * gaussian, OnColumns(gaussian, [0]), Matern()])
 def test_a_function_is_not_saved_but_pickles(kernel, tmp_path):
     model, path = SequenceLabeler(kernel, transition_scale=0.5).fit(X, Y), tmp_path / "model"
     path.write_text("earlier")
