@@ -72,6 +72,8 @@ def trial(seed: int, data: str, method: str, labelled: int, pool: int, memory: s
         data == "uspst" and method in GRAPH_PEERS
     ):  # They add the test to their graph, so it would be in twice.
         task = tasks.Task(*task.labelled(), task.X_test, task.y_test)
+    if (method, data) == ("CRFsuite", "strokes"):  # They have length 1, and so need far larger weights.
+        return {"error": peers.crfsuite(task, c2=0.003)}
     if method in SUPERVISED_PEERS:
         return {"error": SUPERVISED_PEERS[method](task)}
     if method in GRAPH_PEERS:

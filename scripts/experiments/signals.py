@@ -108,12 +108,14 @@ def main() -> None:
     parser = argument_parser(__doc__, seeds=3)
     parser.add_argument("experiment", choices=METHODS)
     parser.add_argument("--validation", action="store_true", help="test within the pools, to choose settings")
+    parser.add_argument("--no-peers", action="store_true", help="leave out the forest")
     options = parser.parse_args()
     name = f"signals-{options.experiment}{'-validation' * options.validation}"
     settings = [
         {"data": data, "method": method}
         for data in (["sleep_edf"] if options.quick else SETS)
         for method in METHODS[options.experiment]
+        if not (options.no_peers and method == PEER)
     ]
     run_one = partial(trial, labels=options.experiment, validation=options.validation)
     summary = run(name, run_one, settings, options)
