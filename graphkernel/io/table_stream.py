@@ -153,7 +153,7 @@ class TableStream:
         return common_rate([replace(each, edges=np.broadcast_to(0.0, count + 1)) for each, count in sized])
 
     def check_rate(self, rate: float) -> None:
-        """Refuse a recording that is too slow, before any other is worked on."""
+        """Refuse a recording that is too slow, before any is worked on, by resampling one step of each."""
         timelines = [replace(each, edges=np.zeros(2)) for each in self.outline.timelines or ()]
         one_step_each = np.fromiter([np.zeros((1, 0))] * len(timelines), object)
         resampled(replace(without_labels(self.outline), data=one_step_each, timelines=timelines), rate)

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from graphkernel._runtime.stream import Runner
+from graphkernel.estimators import GraphLabeler
 from graphkernel.streaming._prediction import answers, questions_of
 from graphkernel.streaming._sources import sequences_of, steps_of
 
@@ -49,6 +50,8 @@ def fit(
     """
     from graphkernel.streaming._training import fit_model  # Prediction starts sooner without it.
 
+    if isinstance(steps_of(model)[-1], GraphLabeler):
+        raise ValueError("Graphs are fitted whole, so call the model's own fit.")
     runner = _runner_for(model, client)
     fit_model(model, sequences_of(X, steps_of(model)[0], read, runner), y, groups, runner)
     return model

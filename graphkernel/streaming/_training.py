@@ -39,7 +39,8 @@ def fit_model(model: Any, X: Any, y: Any, groups: Any, runner: Runner) -> None:
         y, seed = LabelRuns.of(y, X.offsets), seed_of(copy.deepcopy(estimator.random_state))
         while transformers and (takes_sound(transformers[0]) or not get_tags(transformers[0]).requires_fit):
             X = _through_front_end(transformers.pop(0), X, runner)
-        if not _is_small(X):
+        are_numbers = all(getattr(step, "_takes", "steps") in ("steps", "table") for step in transformers)
+        if are_numbers and not _is_small(X):
             while transformers:
                 X = _through(transformers.pop(0), X, y, seed)
             if not isinstance(estimator, SignalLabeler):
@@ -53,7 +54,9 @@ def fit_model(model: Any, X: Any, y: Any, groups: Any, runner: Runner) -> None:
 
 def _is_small(sequences: SequenceStream) -> bool:
     n_steps = sequences.offsets[-1]
-    return bool(n_steps <= max(MOST_STEPS, min(_MOST_HELD, _MOST_ENTRIES // sequences.layout.n_features)))
+    return bool(
+        n_steps <= MOST_STEPS or n_steps <= min(_MOST_HELD, _MOST_ENTRIES // sequences.layout.n_features)
+    )
 
 
 def _excerpt_of(sequences: SequenceStream, labels: LabelRuns, groups: Any, seed: int) -> tuple[Any, Any, Any]:

@@ -1,5 +1,6 @@
 """`predict` works file by file, and goes on where it was interrupted."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -198,3 +199,16 @@ def test_progress_shows_the_time_left_unless_it_is_quiet(run, monkeypatch):
     monkeypatch.setattr(progress, "_SECONDS_BEFORE_A_LINE", 0)
     assert "  Labelling: 1 of 4 files, 00:0" in run("predict data -m m").stderr
     assert run("predict data -m m -q").stderr == ""
+
+
+def test_a_diary_is_placed_on_all_its_files_though_each_is_read_alone(run):
+    """Most of its intervals lie outside either file, and one reaches from the first into the second."""
+    Path("days").mkdir()
+    for day in range(3):
+        pd.DataFrame({"t": 20 * day + np.arange(200) / 10, "x": 0.5}).to_csv(f"days/{day}.csv", index=False)
+    bouts = [(1, 2), (18, 23), (30, 31), (45, 46), (50, 51), (58, 60)]
+    Path("diary.csv").write_text("start,end,label\n" + "".join(f"{a},{b},walk\n" for a, b in bouts))
+    result = run("predict days -m m --annotations diary.csv --background rest --keep-known")
+    rows = pd.read_csv(io.StringIO(result.stdout))
+    assert (rows.label == "walk").tolist() == [any(a <= t < b for a, b in bouts) for t in rows.time]
+    assert "Warning" not in result.stderr

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from graphkernel import SequenceLabeler, SignalLabeler, streaming
+from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, streaming
 from graphkernel._data import sample
 from graphkernel._data.examples import Examples
 from graphkernel._data.fingerprints import sketch, sketch_of_labelled
@@ -20,7 +20,7 @@ from graphkernel.estimators import _signal_pool
 from graphkernel.features import MFCC, Standardizer
 from graphkernel.features._base import SequenceTransformer
 from graphkernel.features.signal.strides import centres, labelled_centres
-from graphkernel.streaming import _training
+from graphkernel.streaming import _sources, _training
 from graphkernel.streaming._sources import steps_of
 
 QUICK = {"kernel": "linear", "transition_scale": 1, "tol": 0.1}
@@ -135,6 +135,18 @@ def test_a_front_end_that_learns_hears_short_recordings_whole_and_long_ones_in_c
     assert model[0].n_heard_ == n_heard and model.score(sounds[:1], y[:1]) > 0.95
 
 
+def test_threads_over_parts_keep_the_order_and_an_error_names_its_part(monkeypatch):
+    monkeypatch.setattr(_sources, "_BATCH_STEPS", 1000)
+    models = [streaming.fit(SignalLabeler(**QUICK, n_jobs=n_jobs), X, Y) for n_jobs in (1, 3)]
+    assert models[0].objective_ == models[1].objective_
+    shifted = [x[10 * number :] for number, x in enumerate(X)]
+    assert list(map(list, streaming.predict(models[1], shifted))) == list(
+        map(list, models[0].predict(shifted))
+    )
+    with pytest.raises(ValueError, match=r"X\[2:3\]: X holds infinity"):
+        list(streaming.predict(models[1], [X[0], X[1], X[2] * np.inf]))
+
+
 def test_faults_are_named(tmp_path):
     def fit(X, y=(["a", "b"],), **how):
         streaming.fit(SignalLabeler(), X, y, **how)
@@ -150,6 +162,7 @@ def test_faults_are_named(tmp_path):
         "2 steps, but 1 labels": lambda: fit([np.ones((2, 1))], [["a"]]),
         "must be a distributed.Client": lambda: fit([path], client="tcp://scheduler"),
         "must be a graphkernel estimator": lambda: streaming.fit(Standardizer(), X, Y),
+        "fitted whole": lambda: streaming.fit(GraphLabeler(), X, Y),
         "not fitted": lambda: streaming.predict(SignalLabeler(), X),
     }.items():
         with pytest.raises(ValueError, match=message):
