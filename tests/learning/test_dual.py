@@ -95,11 +95,11 @@ def test_flows_and_bundles_bracket_one_optimum_on_chains_of_several_windows(scal
 
 def test_slowly_changing_steps_converge_and_the_bound_stays_true():
     rng = np.random.default_rng(0)
-    truth = np.repeat(rng.integers(3, size=12), 80).astype(np.int32)
-    rows = gaussian_filter1d(np.eye(3)[truth] + 4 * rng.normal(size=(960, 3)), 15, axis=0)
-    seen = Observations.of(rbf_kernel(rows, gamma=1), is_gram=True)
-    chains = Chains(np.arange(0, 961, 160), truth, 3, (0.6,))
-    solution = solve(seen, chains, tol=0.01, max_iter=400)
+    truth = np.repeat(rng.integers(3, size=12), 120).astype(np.int32)
+    rows = gaussian_filter1d(np.eye(3)[truth] + 20 * rng.normal(size=(1440, 3)), 30, axis=0)
+    seen = Observations.of(rbf_kernel(rows, gamma=0.3), is_gram=True)
+    chains = Chains(np.arange(0, 1441, 240), truth, 3, (0.6,))
+    solution = solve(seen, chains, tol=0.01, max_iter=200)  # Without damping it takes about 600.
     assert solution.gap <= 0.01
     # The solver clips its bound to its own objective, so only a short run would show a false one.
     for passes in 3, 10, 30:
