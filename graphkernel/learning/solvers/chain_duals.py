@@ -96,17 +96,28 @@ class ChainDuals:
         if not np.array_equal(earlier.chains.offsets, chains.offsets):
             return False
         self._hold(earlier._trellis.arcs.copy(), earlier._trellis.n_arcs.copy())
+        if self._has_the_problem_of(earlier):  # Their bound may come from a mean, which the flow is not.
+            self._damping.bound = earlier._damping.bound
         return True
 
     def rescale(self, factor: float) -> None:
         self._hold(*rescaled_flow(self._trellis, self.chains.offsets, self._true_codes, factor))
+
+    def _has_the_problem_of(self, other: "ChainDuals") -> bool:
+        return (
+            other.f.observations is self.f.observations
+            and other.C == self.C
+            and np.array_equal(other._true_codes, self._true_codes)
+            and np.array_equal(other._trellis.costs, self._trellis.costs)
+            and np.array_equal(other.f.transition_scales, self.f.transition_scales)
+        )
 
     def _hold(self, arcs: np.ndarray, n_arcs: np.ndarray) -> None:
         """Replace the flow, and with it f."""
         self._trellis = self._trellis._replace(arcs=arcs, n_arcs=n_arcs)
         self.f.move_towards(self.f.times(0.0), 1.0)
         self.offset_total = add_function_of_flow(self.f, self._trellis, self._true_codes)
-        self._work, self._damping = self._workspace(), Damping(self.f)
+        self._work, self._damping = self._workspace(), Damping(self.f, self._damping.bound)
 
     def _visit(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         arcs = self._trellis.arcs

@@ -13,7 +13,7 @@ The dual objective is always that of g, and so a true lower bound.
 from graphkernel.learning.function import Function
 from graphkernel.learning.training import RunningAverage
 
-_FIRST_SHARE, _LEAST_SHARE = 0.4, 1e-3
+_FIRST_SHARE, _LEAST_SHARE = 0.7, 1e-3
 _BALANCE = 8.0  # The first term over the second.
 _FALL, _RISE = 1.4, 1.2
 _PULL = 0.25  # Of the proximal step. With twice this, f can circle the optimum and never settle.
@@ -22,8 +22,8 @@ _PULL = 0.25  # Of the proximal step. With twice this, f can circle the optimum 
 class Damping:
     """Starts from an f that the duals define. It changes that f in place."""
 
-    def __init__(self, f: Function):
-        self.share = _FIRST_SHARE
+    def __init__(self, f: Function, bound: float = 0.0):
+        self.share, self.bound = _FIRST_SHARE, bound
         self._f, self._before, self._defined = f, f.copy(), f.copy()
         self._mean_defined, self._mean_offsets = RunningAverage(f), 0.0
 
@@ -33,12 +33,11 @@ class Damping:
         defined.add_difference(f, self._before, 1 / self.share)
         # g swings as f no longer does. A mean of duals is feasible too, and often higher.
         self._mean_offsets += mean.include(defined) * (offset_total - self._mean_offsets)
-        bound = max(
-            offset_total - defined.squared_norm() / 2, self._mean_offsets - mean.function.squared_norm() / 2
-        )
+        for offsets, g in (offset_total, defined), (self._mean_offsets, mean.function):
+            self.bound = max(self.bound, offsets - g.squared_norm() / 2)
         lag = (f.squared_norm() + defined.squared_norm()) / 2 - f.inner(defined)
         share = self.share / _FALL if gap > _BALANCE * lag else self.share * _RISE
         self.share = min(1.0, max(_LEAST_SHARE, share))
         f.move_towards(defined, _PULL * self.share)
         self._before = f.copy()
-        return bound, gap + lag
+        return self.bound, gap + lag
