@@ -18,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, which lets them vectorise. Infinities keep their meaning.
 _SAFE_FAST_MATH = {"reassoc", "contract", "nsz"}
-_OPTIONS = {"fastmath": _SAFE_FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"fastmath": _SAFE_FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:

@@ -30,7 +30,7 @@ from graphkernel.learning.structures.chains import Chains
 
 # Steps decoded at once: few enough that their scores stay fresh while flow shifts, but room for whole runs of
 # a label, since mistakes come in runs as long as those.
-_WINDOW, _WIDEST_WINDOW, _RUNS_IN_A_WINDOW = 32, 128, 2
+_WINDOW, _WIDEST_WINDOW, _RUNS_IN_A_WINDOW = 32, 256, 2
 _WHOLE_CHAIN_SHARE = 0.1  # Some visits take chains whole, since the best move may span many windows.
 _NARROW = 512  # With short chains and so few features, a new visit is worth more than rebalancing.
 _LEAST_GAP = 0.1  # Of the spread between the best and worst paths.
