@@ -40,7 +40,7 @@ MEASURED = {
             "bound_hinge": 67.8,
             "bound": 67.8,
             "ramp": 67.8,
-            "log": 77.5,
+            "log": 67.8,
         },
     ),
     "graphs": (
