@@ -9,7 +9,7 @@ from graphkernel._data.sequences import Matrix
 
 _SKETCH_SIZE = 256
 _SPARE = 4  # A row that occurs once in its sequence may recur in another.
-_BLOCK_ENTRIES = 1 << 20
+_BLOCK_ENTRIES = 1 << 16
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -67,7 +67,9 @@ def _hashes(values: Matrix) -> np.ndarray:
 
 def _bits(values: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
-        return np.nan_to_num(values.astype(np.float32), copy=False).view(np.uint32).astype(np.uint64)
+        single = values.astype(np.float32)
+    finite = single if np.isfinite(single).all() else np.nan_to_num(single)
+    return finite.view(np.uint32).astype(np.uint64)
 
 
 def _factors(columns: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from graphkernel.selection.split import Split
 from graphkernel.selection.trial import Trial
 
 _LEAST_STEPS, _LEAST_BOUTS = 10, 4
+_HARDLY_SEEN = 3  # Labelled steps of a class.
 _PERSISTENCES = (0.0, 2.0, 6.0, 18.0)
 _BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity, or of the weight that the user gave it.
 _RARITY = 0.25  # When balances are compared, a mistake weighs this power of its class's rarity.
@@ -63,7 +64,10 @@ def choose(
     power = 1.0 if wishes.class_weights and not weighted else wishes.usual_balance * wishes.weighs_classes
     persistence = wishes.usual_persistence if wishes.scales is None else 0.0
     best = Candidate(mixes.favourite, wishes.scales, persistence, _powers(weights, power))
-    if wishes.weighs_classes and not wishes.usual_balance and linkage.is_ordered and not loss.is_likelihood:
+    may_allow = (
+        wishes.weighs_classes and linkage.is_ordered and not (wishes.usual_balance or loss.is_likelihood)
+    )
+    if may_allow and counts.min() <= _HARDLY_SEEN:
         # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
         best = best._replace(allowance=_powers((counts + 1) / counts, 1))
     if not wishes.holds_out or not _is_enough(split):
@@ -77,7 +81,8 @@ def choose(
     if wishes.scales is None and trial.has_links():
         best = _better(trial, best, [best._replace(scales=(0.0,) * linkage.order)], CLEAR)
     if wishes.scales is None and linkage.is_ordered:
-        best = _better(trial, best, (best._replace(persistence=odds) for odds in _PERSISTENCES), CLEAR)
+        evidence = CLEAR if trial.has_links() or persistence else LIKELY  # Nothing else would join the steps.
+        best = _better(trial, best, (best._replace(persistence=odds) for odds in _PERSISTENCES), evidence)
     shifts = [best._replace(shift=_powers(weights, power)) for power in _BALANCES]
     if wishes.weighs_classes:
         best = _better(trial, best, shifts, CLEAR, rarities[trial.split.truth] ** _RARITY)

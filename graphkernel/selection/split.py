@@ -75,8 +75,9 @@ class Split:
 
     def learnable(self) -> np.ndarray:
         """Whether each step's label occurs in another unit too."""
-        pairs = np.unique(self.truth.astype(np.int64) * self.n_units + self.units)
-        return np.bincount(pairs // self.n_units)[self.truth] > 1
+        some_unit = np.zeros(self.truth.max() + 1, self.units.dtype)
+        some_unit[self.truth] = self.units
+        return np.bincount(self.truth, self.units != some_unit[self.truth])[self.truth] > 0
 
     def can_measure(self) -> bool:
         """Whether leaving out units shows an error. With one label a class, say, it does not."""

@@ -118,7 +118,7 @@ def test_the_counterexample(counts):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_objective_is_that_of_the_returned_model(loss, order):
     X, y = sequences()
-    model = SequenceLabeler("rbf", loss, order, C=2.0, class_weight=None).fit(X, y)
+    model = SequenceLabeler("rbf", loss, order, C=2.0).fit(X, y)
     total = 0.0
     for x, truth in zip(X, y, strict=True):
         unary = model._model.scores(stack([x]), 1)
