@@ -45,7 +45,7 @@ class Resources:
     )
     origins: Origins | None = None
     is_factor: bool = False  # Whether the kernel is part of a product.
-    may_round: bool = False  # Whether prediction may use single precision, where that is safe.
+    may_round: bool = False  # Whether kernels may use single precision, where that is safe.
     n_drawn: int | None = None  # If the pool is a `Sample`, its first so many steps make the graphs.
 
     def cached(self, function: Callable[..., Any], *inputs: Any, **hints: Any) -> Any:

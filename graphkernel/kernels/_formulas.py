@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
+from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import REAL, Floats, Number, Table, Whole, require, stored
 from graphkernel._data.sequences import Matrix, Steps
 from graphkernel._data.settings import check_number
@@ -40,7 +41,9 @@ class _Formula(Kernel):
         formula = self._formula(sample, by_label)
         if resources.is_coarse and isinstance(formula, GaussianFormula) and formula.center is not None:
             formula.center = formula.center.astype(np.float32)
-        return [(1.0, _FormulaTerm(pool.values, formula, resources.may_round))]
+        elif resources.may_round and isinstance(formula, GaussianFormula) and resources.codes is not None:
+            formula = formula.rounded_for(pool.values[resources.codes != UNKNOWN])
+        return [(1.0, _FormulaTerm(pool.values, formula))]
 
 
 @stored("polynomial", degree=int, gamma=(REAL, None), coef0=REAL)
@@ -146,7 +149,8 @@ class GaussianFormula:
         if self.center is None or not len(support):
             return self
         center = np.clip(self.center, -_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
-        farthest = row_norms(support.astype(np.float64) - center, squared=True).max()
+        parts = (support[rows].astype(np.float64) - center for rows in blocks(len(support), 4096))
+        farthest = max(row_norms(part, squared=True).max() for part in parts)
         return replace(self, center=center) if self.gamma * farthest <= _ROUNDS_UP_TO else self
 
     def _lifted(self, steps: Matrix, side: int) -> np.ndarray:
@@ -198,7 +202,6 @@ class ExpansionScorer:
 class _FormulaTerm(Term):
     values: Matrix
     formula: Formula
-    may_round: bool
 
     def embed(self, rows: np.ndarray) -> Matrix:
         return self.values[rows]
@@ -208,10 +211,7 @@ class _FormulaTerm(Term):
 
     def expansion(self, support: Matrix, coefficients: np.ndarray) -> Scorer:
         used = np.flatnonzero(coefficients.any(axis=1))
-        formula = self.formula
-        if self.may_round and isinstance(formula, GaussianFormula):
-            formula = formula.rounded_for(support[used])
-        return ExpansionScorer(formula, support[used], coefficients[used])
+        return ExpansionScorer(self.formula, support[used], coefficients[used])
 
 
 def _spread(steps: Matrix, pool: Matrix, center: np.ndarray | None) -> float:

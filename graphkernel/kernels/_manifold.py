@@ -216,6 +216,9 @@ class ManifoldTerm(FeatureTerm):
         needed = np.unique(attachment.indices)
         return sparse.csr_array(attachment[:, needed]) @ self._coordinates(needed)
 
+    def gram(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return left @ right.T  # The coordinates have only single precision.
+
     def linear(self, weights: np.ndarray) -> Scorer:
         weights = weights.astype(np.float32)
         scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.eigenvectors), 1024)]

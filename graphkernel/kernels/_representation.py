@@ -100,9 +100,12 @@ def _gram(
     gram: np.ndarray = np.zeros((lefts[0].shape[0], rights[0].shape[0]), dtype)
 
     def fill(block: slice) -> None:
+        first = block.start if columns is None else 0  # A square one is filled from its diagonal on,
         for part, left, right in zip(parts, lefts, rights, strict=True):
             with np.errstate(over="ignore", invalid="ignore"):
-                gram[block] += _in_range(part.weight * part.term.gram(left[block], right))
+                gram[block, first:] += _in_range(part.weight * part.term.gram(left[block], right[first:]))
+        if columns is None:  # and mirrored.
+            gram[block.stop :, block] = gram[block, block.stop :].T
 
     thread_map(fill, blocks(len(gram), max(256, BLOCK_ENTRIES // gram.shape[1])), threads)
     return gram
