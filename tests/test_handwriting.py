@@ -16,7 +16,7 @@ def test_the_demo_shows_that_unlabelled_words_lower_the_error(tmp_path):
     result = CliRunner().invoke(main, ["demo", "--output", str(tmp_path / "demo.png")])
     assert result.exit_code == 0, result.output
     without, with_unlabelled = map(float, re.findall(r"([\d.]+)%", result.stdout))
-    assert with_unlabelled < min(18, without - 5)
+    assert with_unlabelled < min(11, without - 4)
     assert "Graph over 47,535 steps" in result.stderr
     assert imread(tmp_path / "demo.png").std() > 0.05
 

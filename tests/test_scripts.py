@@ -22,12 +22,12 @@ NEED_DATA = ["curves speech", "curves uspst", "graphs"]
 # Mean errors, in percent, as the quick experiments measured them, by the columns that tell their rows apart.
 OURS, RBF = "graphkernel", "graphkernel, RBF alone"
 MEASURED = {
-    "targets": ("figure", {"default": 30.6, "RBF alone": 50.6}),
+    "targets": ("figure", {"default": 21.2, "RBF alone": 33.9}),
     "curves ocr": (
         "method",
-        {OURS: 57.2, RBF: 61.3, "CRFsuite": 69.7, "SVC": 63.4, "Poisson learning": 51.6},
+        {OURS: 37.9, RBF: 45.8, "CRFsuite": 71.6, "SVC": 51.3, "Poisson learning": 44.8},
     ),
-    "curves unlabelled": ("method", {OURS: 28.6, RBF: 28.4, "CRFsuite": 37.0, "LabelSpreading": 33.2}),
+    "curves unlabelled": ("method", {OURS: 16.7, RBF: 15.9, "CRFsuite": 26.3, "LabelSpreading": 20.2}),
     "curves speech": ("method", {OURS: 69.4, RBF: 69.9, "CRFsuite": 72.6, "SVC": 73.1}),
     "curves uspst": ("method", {OURS: 34.3, RBF: 36.0, "SVC": 40.0, "Poisson learning": 32.0}),
     "published": ("model", {"linear": 20.4}),
