@@ -19,6 +19,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import benchmark_files
 import numpy as np
 import pycrfsuite
 from sklearn.exceptions import ConvergenceWarning
@@ -200,6 +201,7 @@ BENCHMARKS = {
     "rbf": partial(all_labelled, order=1),
     "rbf-order-2": partial(all_labelled, order=2),
     "compilation": compilation,
+    **benchmark_files.BENCHMARKS,
 }
 
 

@@ -1,13 +1,11 @@
-"""Reading tables beside pandas, and starting `predict` beside scikit-learn. Run it on a quiet machine.
+"""For benchmark.py: reading tables beside pandas, and starting `predict` beside scikit-learn.
 
 Each pair of rivals takes turns, and the best of a few repeats counts.
 """
 
-import argparse
 import gzip
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -90,16 +88,3 @@ def start_up(folder: str) -> None:
 
 
 BENCHMARKS = {"reading": reading, "start-up": start_up}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", nargs="?", choices=BENCHMARKS, help="run only this one")
-    name = parser.parse_args().name
-    for benchmark in [BENCHMARKS[name]] if name else BENCHMARKS.values():
-        with tempfile.TemporaryDirectory() as folder:
-            benchmark(folder)
-
-
-if __name__ == "__main__":
-    main()
