@@ -118,7 +118,7 @@ def semi_supervised(folder: str) -> None:
     """The default fit on the strokes of the OCR pool with 40 labelled words, and a refit."""
     warm_up()
     task, model = tasks.ocr("strokes", 40, 0), SequenceLabeler()
-    ours = seconds(lambda: model.fit(task.X, task.y), 2)
+    ours = seconds(lambda: model.fit(task.X, task.y), 3)
     print(f"Default fit: {peak()}; {weight(model, folder)}")
     steps, _, codes = peers.flatten(task.X, task)
     spreading = LabelSpreading(kernel="knn", n_neighbors=10)
@@ -128,7 +128,7 @@ def semi_supervised(folder: str) -> None:
 
     cached, other = SequenceLabeler(memory=folder), tasks.ocr("strokes", 40, 1)
     cached.fit(task.X, task.y)
-    compare("Refit through memory", seconds(lambda: cached.fit(other.X, other.y), 2), "first fit", ours)
+    compare("Refit through memory", seconds(lambda: cached.fit(other.X, other.y), 3), "first fit", ours)
 
 
 def prediction(folder: str) -> None:
@@ -156,20 +156,21 @@ def prediction(folder: str) -> None:
 def scale(folder: str) -> None:
     """Ten times the unlabelled steps, twice. They are 39 features wide, around 40 curved clusters."""
     warm_up()
-    rng, X, y = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
     centres, mixing = rng.normal(size=(40, 10)), rng.normal(size=(10, 39)) / 3
 
-    def draw() -> tuple[np.ndarray, np.ndarray]:
-        labels = np.repeat(rng.integers(40, size=25), 8)
-        hidden = centres[labels] + 0.6 * rng.normal(size=(200, 10))
-        return (np.tanh(hidden @ mixing) + 0.1 * rng.normal(size=(200, 39))).astype(np.float32), labels
+    def draw(count: int) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        y = [np.repeat(rng.integers(40, size=25), 8) for _ in range(count)]
+        hidden = (centres[labels] + 0.6 * rng.normal(size=(200, 10)) for labels in y)
+        return [
+            (np.tanh(each @ mixing) + 0.1 * rng.normal(size=(200, 39))).astype("f4") for each in hidden
+        ], y
 
-    test = [*zip(*(draw() for _ in range(500)), strict=True)]
-    for n_sequences in (500, 5000, 50_000):
-        for steps, labels in (draw() for _ in range(n_sequences - len(X))):
-            X.append(steps)
-            y.append(labels if len(y) < 5 else None)
-        model = SequenceLabeler()
+    steps, labels = draw(5050)
+    test = steps[-50:], labels[-50:]
+    for n in (500, 5000, 50_000):
+        X = steps[:n] if n <= 5000 else steps[:5000] + draw(n - 5000)[0]
+        model, y = SequenceLabeler(), labels[:5] + [None] * (n - 5)
         taken, memory = seconds(partial(model.fit, X, y)), peak()
         error = 100 * (1 - model.score(*test))
         print(f"{200 * len(X):,} steps: {taken:.1f} s; {memory}; error {error:.2f}%; {weight(model, folder)}")

@@ -67,7 +67,7 @@ def reading(folder: str, n_rows: int = 1_000_000) -> None:
     for name, text, ours, theirs in saved_forms(n_rows):
         path = Path(folder, "steps.csv.gz" if name == "gzip" else "steps.csv")
         path.write_bytes(gzip.compress(text.encode(), 1) if name == "gzip" else text.encode())
-        taken, peer = race(partial(read_table, path, **ours), partial(pd.read_csv, path, **theirs), 3)
+        taken, peer = race(partial(read_table, path, **ours), partial(pd.read_csv, path, **theirs), 7)
         print(f"{name}: {taken:.2f} s; pandas.read_csv: {peer:.2f} s; {taken / peer:.2f} times its time")
 
 

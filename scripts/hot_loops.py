@@ -4,10 +4,12 @@ A loop's floor is the longer of two times: its arithmetic at the rate of a large
 memory traffic at the rate of reading a large array.
 """
 
+import warnings
 from functools import partial
 
 import numpy as np
 from benchmark import seconds, tasks
+from sklearn.base import clone
 
 from graphkernel import SequenceLabeler
 from graphkernel._data.sequences import stack
@@ -40,9 +42,17 @@ def main() -> None:
         print(f"| {name} | {1e3 * taken:.1f} | {1e3 * floor:.1f} | {cause} | {taken / floor:.1f}x |")
 
     task = tasks.ocr_supervised("raw", tasks.ocr_words("raw").folds > 0)
-    steps, model = stack(list(task.X)), SequenceLabeler("linear", C=0.1, n_jobs=1).fit(task.X, task.y)
-    (n, d), passes = steps.values.shape, model.n_iter_
-    per_pass = seconds(lambda: model.fit(task.X, task.y), 3) / passes
+    steps, model = (
+        stack(list(task.X)),
+        SequenceLabeler("linear", C=0.1, transition_scale=1, tol=1e-9, n_jobs=1),
+    )
+    n, d = steps.values.shape
+    with warnings.catch_warnings(action="ignore"):  # Early passes visit nearly every word.
+        few, more = (
+            seconds(partial(clone(model).set_params(max_iter=passes).fit, task.X, task.y), 7)
+            for passes in (1, 5)
+        )
+    per_pass, model = (more - few) / 4, model.set_params(tol=0.01).fit(task.X, task.y)
     report("Solver, a linear pass", per_pass, 2 * n * K * (d + K), "f4", n * (4 * d + 8 * K))
     scores, table = model._model.scores(steps, 1), transition_table(*model.transitions_)
     filled = np.count_nonzero(steps.values)
@@ -65,7 +75,7 @@ def main() -> None:
     index = NeighborIndex(points, Cells.fit(points, 0))
     found = index.search(points, 11)
     compared = n * (len(index.cells.centroids) + 8 * n / len(index.cells.centroids))
-    report("Neighbours", seconds(lambda: index.search(points, 11), 3), 2 * compared * 32, "f4", points.nbytes)
+    report("Neighbours", seconds(lambda: index.search(points, 11), 7), 2 * compared * 32, "f4", points.nbytes)
 
     operator, (block, other) = _Operator(normalized_laplacian(*found).matrix), np.ones((2, n, LANES), "f4")
     taken, entries = seconds(lambda: _recur(*operator.csr, block, other, 1.0, 0.0), 9), len(operator.csr[1])

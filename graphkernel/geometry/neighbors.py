@@ -104,7 +104,8 @@ class NeighborIndex:
         self.points, self.cells = points, cells
         if cells is not None:
             self._cells_around = cells.finder()
-            self._by_cell = Tiles(cells.projection(points), cells.cell_of, len(cells.centroids))
+            searched = points if cells.projection.axes is None else cells.projection(points)
+            self._by_cell = Tiles(searched, cells.cell_of, len(cells.centroids))
 
     def search(self, queries: np.ndarray, k: int, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Indices of each query's k nearest points (all, if fewer), nearest first, and squared distances."""
@@ -125,9 +126,12 @@ class NeighborIndex:
         is_whole = cells.projection.axes is None
         count = k if is_whole else min(cells.oversampling * k, len(self.points))
         projected = cells.projection(queries)
-        candidates = self._by_cell.search(projected, count, self._cells_around(projected, cells.probed))[0]
+        around = self._cells_around(projected, cells.probed)
+        candidates, distances = self._by_cell.search(queries if is_whole else projected, count, around)
         if (short := candidates[:, -1] < 0).any():  # The cells probed were nearly empty.
-            candidates[short] = self._all.search(queries[short], count)[0]
+            candidates[short], distances[short] = self._all.search(queries[short], count)
+        if is_whole:
+            return candidates, distances
         nearest, distances = np.zeros((len(queries), k), np.int32), np.full((len(queries), k), np.inf, "f4")
         _keep_nearest(np.ascontiguousarray(queries), self.points, candidates, nearest, distances)
         return nearest, distances

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphkernel._data.sequences import offsets_of
-from graphkernel._runtime.compiling import compiled_leaf
+from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
 from graphkernel._runtime.lanes import (
     LANES,
     aligned_zeros,
@@ -93,12 +93,12 @@ def _scan(
             closer = greater_bits(repeat(distances[query, np.uint64(last)]), plus(even, odd))
             while closer:
                 lane = lowest_bit(closer)
-                closer &= closer - 1
                 point, distance = points[np.uint64(tile * LANES + lane)], room[np.uint64(lane)]
                 insert(nearest, distances, query, point, distance, last)
+                closer &= closer - 1
 
 
-@compiled_leaf
+@compiled_inner
 def insert(
     nearest: np.ndarray, distances: np.ndarray, row: Any, point: int, distance: Any, last: int
 ) -> None:
@@ -106,9 +106,7 @@ def insert(
     place, one = np.uint64(last), np.uint64(1)
     if distance < distances[row, place]:
         while place and distance < distances[row, place - one]:
-            nearest[row, place], distances[row, place] = (
-                nearest[row, place - one],
-                distances[row, place - one],
-            )
+            nearest[row, place] = nearest[row, place - one]
+            distances[row, place] = distances[row, place - one]
             place -= one
         nearest[row, place], distances[row, place] = point, distance

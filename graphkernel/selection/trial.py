@@ -20,6 +20,7 @@ from graphkernel.selection.split import Split
 _MAX_STEPS, _MAX_CONTEXT = 4000, 8000
 _MAX_WORK = 4e8  # Steps times transitions. Many labels at order 2 get a smaller sample.
 _FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 3000
+_WORTH_THREADS = 700  # Smaller solves spend their time in Python, where threads hinder each other.
 _TOL, _MAX_PASSES = 0.2, 100  # Predictions settle long before the duality gap closes.
 _CHAIN_HOPS, _GRAPH_HOPS = 40, 2
 
@@ -45,7 +46,8 @@ class Trial:
     ):
         most = int(np.clip(_MAX_WORK / linkage.n_labels ** (1 + linkage.order), 400, _MAX_STEPS))
         self.split = split = split.stretches(linkage, most, resources.seed)
-        self._loss, self._training, self._threads = loss, training, resources.threads
+        self._loss, self._training = loss, training
+        self._threads = resources.threads if len(split.rows) >= _WORTH_THREADS else 1
         hops = self._hops(linkage)
         excerpt = linkage.around(split.rows, hops)
         self._linkage, self._places = linkage.among(excerpt), np.searchsorted(excerpt, split.rows)
