@@ -105,13 +105,9 @@ def linear(folder: str) -> None:
 
     items = [peers.crfsuite_items(word) for word in words.data]
     with tagger.open(path):
-        tagging = seconds(lambda: [tagger.tag(word) for word in items], 5)
-    compare(
-        "Predicting 52,152 letters",
-        seconds(lambda: model.predict(everything), 5),
-        "CRFsuite's tagger",
-        tagging,
-    )
+        rivals = partial(model.predict, everything), lambda: [tagger.tag(word) for word in items]
+        predicting, tagging = benchmark_files.race(*rivals, 9)
+    compare("Predicting 52,152 letters", predicting, "CRFsuite's tagger", tagging)
 
 
 def semi_supervised(folder: str) -> None:
