@@ -73,12 +73,10 @@ class Geometry(NamedTuple):
         `found` has the neighbours and squared distances of further steps, which follow the pool's own.
         """
         spacing = self.spacing if found is None else np.append(self.spacing, found[1][:, -1])
-        thinnest = max(
-            (float(np.quantile(spacing[steps], 0.5, method="lower")) for steps in groups), default=0
-        )
-        layout = (
-            replace(self.layout, reach=_REACH * thinnest) if thinnest > self.layout.reach else self.layout
-        )
+        medians = [float(np.quantile(spacing[steps], 0.5, method="lower")) for steps in groups]
+        thinnest, layout = max(medians, default=0), self.layout
+        if thinnest > layout.reach:
+            layout = replace(layout, reach=_REACH * thinnest)
         if found is None:
             return self._replace(layout=layout)
         attachment = sparse.vstack([self.attachment, layout.attachment(*found)], format="csr")
