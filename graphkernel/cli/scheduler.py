@@ -29,7 +29,7 @@ def runner_for(address: str | None) -> Iterator["Runner"]:
     if not address.strip():
         raise click.UsageError("--scheduler needs an address, such as tcp://host:8786.")
     if find_spec("distributed") is None:
-        raise ValueError('--scheduler needs Dask. Install it with: pip install "graphkernel[dask]"')
+        raise ValueError('--scheduler needs Dask. In your clone of graphkernel, run: pip install ".[dask]"')
     from graphkernel._runtime.cluster import Cluster, connected
 
     with connected(address) as client:

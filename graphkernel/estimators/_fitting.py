@@ -63,7 +63,7 @@ class Fitting:
         self._refuse_early(problem, wishes)
         resources = Resources(self.seed, self.threads, self._memory, self.announce, linkage.n_labels, codes)
         kernel = copy.deepcopy(self.estimator.kernel)
-        resources = replace(resources, origins=self.origins, may_round=kernel == "auto", n_drawn=n_drawn)
+        resources = replace(resources, origins=self.origins, n_drawn=n_drawn)
         split = Split.of(linkage, codes, np.arange(len(pool.offsets)) if sources is None else sources, groups)
         with limit_blas(1):  # Our own threads share the work, so that rounding does not depend on n_jobs.
             menu = menu_for(kernel if isinstance(kernel, str) else as_kernel(kernel), pool, resources)

@@ -40,12 +40,9 @@ class Resources:
     announce: Callable[[str], None] = lambda stage: None
     n_labels: int = 2
     codes: np.ndarray | None = None  # The label of each step of the pool, or UNKNOWN.
-    is_coarse: bool = (
-        False  # Whether the features are bounded, and single precision does for their distances.
-    )
+    precision: type | None = None  # Of an RBF's distances. None is single where that is safe.
     origins: Origins | None = None
     is_factor: bool = False  # Whether the kernel is part of a product.
-    may_round: bool = False  # Whether kernels may use single precision, where that is safe.
     n_drawn: int | None = None  # If the pool is a `Sample`, its first so many steps make the graphs.
 
     def cached(self, function: Callable[..., Any], *inputs: Any, **hints: Any) -> Any:

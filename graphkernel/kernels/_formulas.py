@@ -39,10 +39,11 @@ class _Formula(Kernel):
         sample = pool.values[rows[~wild_rows(pool.values)[rows]][:_SCALE_SAMPLE]].astype(np.float64)
         by_label = (pool.values[own].astype(np.float64) for own in resources.steps_by_label())
         formula = self._formula(sample, by_label)
-        if resources.is_coarse and isinstance(formula, GaussianFormula) and formula.center is not None:
-            formula.center = formula.center.astype(np.float32)
-        elif resources.may_round and isinstance(formula, GaussianFormula) and resources.codes is not None:
-            formula = formula.rounded_for(pool.values[resources.codes != UNKNOWN])
+        if isinstance(formula, GaussianFormula) and formula.center is not None:
+            if resources.precision is not None:
+                formula.center = formula.center.astype(resources.precision)
+            elif resources.codes is not None:
+                formula = formula.rounded_for(pool.values[resources.codes != UNKNOWN])
         return [(1.0, _FormulaTerm(pool.values, formula))]
 
 

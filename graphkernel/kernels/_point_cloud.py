@@ -1,6 +1,6 @@
 """A base kernel deformed by the graph Laplacian, exactly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse
@@ -83,7 +83,8 @@ class PointCloud(Kernel):
                 f"{len(pool):,}. Use Manifold (kernel='manifold' or 'auto'), or fewer unlabelled sequences."
             )
         resources.announce(f"Point-cloud kernel over {len(pool):,} steps")
-        [(_, base)] = (self.base or RBF())._fit(pool, resources)
+        exact = replace(resources, precision=np.float64)  # The deformation magnifies rounding errors.
+        [(_, base)] = (self.base or RBF())._fit(pool, exact)
         support = base.embed(np.arange(len(pool)))
         gram = base.gram(support, support)
         penalty = self.gamma * sparse.linalg.matrix_power(self._laplacian(pool, resources), self.power)

@@ -71,7 +71,8 @@ class Metric:
 
     def menu(self, kernel: str | Kernel, pool: Steps, resources: Resources) -> Menu:
         """A sum of one RBF for each family goes on working when one family's values drift."""
-        n_learnt, resources = self.blocks["rows"].start, replace(resources, is_coarse=True)
+        n_learnt = self.blocks["rows"].start
+        resources = replace(resources, precision=np.float32)  # The features are bounded.
         anchors = int(np.clip(len(pool) // _STEPS_FOR_AN_ANCHOR, 1, _ANCHORS))
         graph = OnBlock(Manifold(9, 100, shift=0.03, window=0, n_anchors=anchors), 0, n_learnt)
         if kernel != "auto" and isinstance(mixed := as_kernel(kernel), WithGraph):

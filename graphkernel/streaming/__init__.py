@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from graphkernel._runtime.stream import Runner
-from graphkernel.estimators import GraphLabeler
 from graphkernel.streaming._prediction import answers, questions_of
 from graphkernel.streaming._sources import sequences_of, steps_of
 
@@ -48,7 +47,8 @@ def fit(
     >>> next(streaming.predict(model, [9], read=read)).tolist()
     ['high', 'high', 'high']
     """
-    from graphkernel.streaming._training import fit_model  # Prediction starts sooner without it.
+    from graphkernel.estimators import GraphLabeler  # Prediction starts sooner without these.
+    from graphkernel.streaming._training import fit_model
 
     if isinstance(steps_of(model)[-1], GraphLabeler):
         raise ValueError("Graphs are fitted whole, so call the model's own fit.")

@@ -147,4 +147,4 @@ def test_a_cluster_that_cannot_work_is_named(run, days, monkeypatch):
 
 def test_without_dask_the_extra_is_named(run, days, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "graphkernel[dask]" in run("train data -m m --scheduler anywhere", 1).stderr
+    assert ".[dask]" in run("train data -m m --scheduler anywhere", 1).stderr

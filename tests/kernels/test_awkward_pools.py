@@ -67,7 +67,7 @@ def test_quiet_labels_stay_apart_beside_an_active_one():
 def test_labels_change_no_kernel_on_ordinary_data(kernel):
     X, y = sequences()
     pool, rows = stack(X), np.arange(50)
-    np.testing.assert_array_equal(gram(kernel, pool, rows, flat(y)), gram(kernel, pool, rows))
+    np.testing.assert_allclose(gram(kernel, pool, rows, flat(y)), gram(kernel, pool, rows), atol=1e-6)
 
 
 @pytest.mark.parametrize("wild", [9999, -1e30])

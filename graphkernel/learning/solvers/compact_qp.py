@@ -123,5 +123,5 @@ def _import_clarabel() -> Any:
     try:
         import clarabel
     except ImportError as error:
-        raise ImportError("The compact QP needs Clarabel: pip install 'graphkernel[qp]'.") from error
+        raise ImportError('The compact QP needs Clarabel. In your clone, run: pip install ".[qp]"') from error
     return clarabel
