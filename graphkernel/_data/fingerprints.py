@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from graphkernel._data.label_runs import LabelRuns
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.sequence_stream import SequenceStream
-from graphkernel._data.sequences import Matrix
 
 _SKETCH_SIZE = 256
 _SPARE = 4  # A row that occurs once in its sequence may recur in another.
@@ -60,15 +60,15 @@ def _hashes(values: Matrix) -> np.ndarray:
         hashes = np.diff(totals[values.indptr])
     else:
         factors, size = _factors(np.arange(values.shape[1])), 1 + _BLOCK_ENTRIES // values.shape[1]
-        pieces = [_bits(values[start : start + size]) @ factors for start in range(0, len(values) + 1, size)]
-        hashes = np.concatenate(pieces)
+        pieces = (_bits(values[start : start + size]) for start in range(0, len(values) + 1, size))
+        hashes = np.concatenate([np.einsum("ij,j", piece, factors) for piece in pieces])
     return _mixed(hashes).view(np.int64)
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
-    finite = single if np.isfinite(single).all() else np.nan_to_num(single)
+    finite = single if values.dtype.kind != "f" or np.isfinite(single).all() else np.nan_to_num(single)
     return finite.view(np.uint32).astype(np.uint64)
 
 

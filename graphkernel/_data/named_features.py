@@ -2,9 +2,10 @@
 
 import math
 from array import array
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice, repeat
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,8 @@ from scipy import sparse
 from graphkernel._runtime.warning import warn
 
 _STEPS_EXAMINED = 200
-_COLLECTIONS = (list, tuple, Set)
+_MAPPINGS, _COLLECTIONS, _NUMBERS = (dict, Mapping), (list, tuple, Set), (int, float, Real, np.bool_)
+_NESTED = _MAPPINGS + _COLLECTIONS
 
 
 def has_named_features(sequences: Sequence[Any], n_names: int | None) -> bool:
@@ -31,59 +33,69 @@ def has_named_features(sequences: Sequence[Any], n_names: int | None) -> bool:
     return 2 * sum(_is_number(cell) for row in rows for cell in row) < sum(map(len, rows))
 
 
-def as_columns(sequences: Sequence[Any], names: Any = None) -> tuple[list[sparse.csr_array], list[str]]:
-    """A matrix for each sequence, and the names of their columns.
+def as_columns(sequences: Sequence[Any], names: Any = None) -> tuple[sparse.csr_array, list[int], list[str]]:
+    """One matrix of all the steps, the length of each sequence, and the names of the columns.
 
     Given `names`, as a list or as a dict from name to column, features that are not among them are dropped.
     """
     is_fixed = names is not None
-    columns = (
-        names if isinstance(names, dict) else {name: at for at, name in enumerate(names if is_fixed else ())}
-    )
-    parts = []
+    if not is_fixed:
+        columns: dict[str, int] = defaultdict(count().__next__)
+    else:
+        columns = names if isinstance(names, dict) else {name: at for at, name in enumerate(names)}
+    values, places, starts, lengths = array("d"), array("i"), array("i", [0]), []
     for index, sequence in enumerate(sequences):
-        values, places, starts = array("d"), array("i"), array("i", [0])
+        found, weights, first = list[str](), list[float](), len(starts)
         for step in _checked_steps(sequence, index):
             try:
-                for name, value in _features(step):
-                    if value and (not is_fixed or name in columns):
-                        places.append(columns.setdefault(name, len(columns)))
-                        values.append(value)
+                _add_features(step, "", found, weights)
             except ValueError as error:
-                raise ValueError(f"In sequence {index}, step {len(starts) - 1} of X, {error}") from None
-            starts.append(len(values))
-        parts.append((np.array(values), np.array(places), np.array(starts)))
+                raise ValueError(f"In sequence {index}, step {len(starts) - first} of X, {error}") from None
+            starts.append(len(values) + len(weights))
+        places.extend(map(columns.get, found, repeat(-1)) if is_fixed else map(columns.__getitem__, found))
+        values.fromlist(weights)
+        lengths.append(len(starts) - first)
     if not columns:
         raise ValueError("The steps of X have no features.")
-    if not any(len(values) for values, _, _ in parts):
-        warn("None of the features in X was seen in training. Are they named as they were then?")
-    names = list(columns) if is_fixed else sorted(columns)
+    names, indices = list(columns) if is_fixed else sorted(columns), np.array(places)
     if not is_fixed:  # Sorted, so that the order of a set's items changes nothing.
-        ranks = np.argsort([columns[name] for name in names]).astype(np.int32)
-        parts = [(values, ranks[places], starts) for values, places, starts in parts]
-    matrices = [sparse.csr_array(part, (len(part[2]) - 1, len(names))) for part in parts]
-    for matrix in matrices:
-        matrix.sum_duplicates()
-    return matrices, names
+        indices = np.argsort([columns[name] for name in names]).astype(np.int32)[indices]
+    if not (is_known := indices >= 0).any():
+        warn("None of the features in X was seen in training. Are they named as they were then?")
+    row_starts = np.append(0, np.cumsum(is_known))[starts].astype(np.int32)
+    matrix = sparse.csr_array(
+        (np.array(values)[is_known], indices[is_known], row_starts), (len(starts) - 1, len(names))
+    )
+    matrix.sum_duplicates()
+    return matrix, lengths, names
 
 
-def _features(item: Any, prefix: str = "") -> Iterator[tuple[str, float]]:
-    """The names and weights that python-crfsuite's `ItemSequence` makes of one step."""
-    if isinstance(item, _COLLECTIONS):
-        yield from ((prefix + _text(name), 1.0) for name in item)
+def _add_features(item: Any, prefix: str, names: list[str], weights: list[float]) -> None:
+    """Append those that python-crfsuite's `ItemSequence` makes of one step, unless they are 0.
+
+    Built-in types are tried first, since abstract ones are several times slower to check.
+    """
+    if not isinstance(item, _MAPPINGS):
+        if not isinstance(item, _COLLECTIONS):
+            raise ValueError(
+                f"a dict or a list of features is expected, as at the other steps, not {item!r:.40}."
+            )
+        names += [prefix + _text(name) for name in item]
+        weights += [1.0] * len(item)
         return
-    if not isinstance(item, Mapping):
-        raise ValueError(
-            f"a dict or a list of features is expected, as at the other steps, not {item!r:.40}."
-        )
     for key, value in item.items():
-        name = prefix + _text(key)
-        if isinstance(value, str | bytes):
-            yield f"{name}:{_text(value)}", 1.0
-        elif isinstance(value, bool | Real | np.bool_) and math.isfinite(value):
-            yield name, float(value)
-        elif isinstance(value, (Mapping, *_COLLECTIONS)):
-            yield from _features(value, f"{name}:")
+        name = prefix + (key if type(key) is str else _text(key))
+        if type(value) is str:
+            names.append(f"{name}:{value}")
+            weights.append(1.0)
+        elif type(value) is not dict and isinstance(value, _NUMBERS) and math.isfinite(value):
+            if value:
+                names.append(name)
+                weights.append(float(value))
+        elif isinstance(value, _NESTED):
+            _add_features(value, f"{name}:", names, weights)
+        elif isinstance(value, str | bytes):
+            _add_features([value], f"{name}:", names, weights)
         else:
             raise ValueError(
                 f"the feature {name!r:.40} is {value!r:.40}, but must be a string, a boolean, a finite "

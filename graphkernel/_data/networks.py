@@ -9,15 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from graphkernel._data.labels import Labels, is_missing
-from graphkernel._data.sequences import (
-    LARGEST_VALUE,
-    Matrix,
-    Steps,
-    as_real_numbers,
-    offsets_of,
-    split,
-    stack,
-)
+from graphkernel._data.matrices import Matrix, as_real_numbers
+from graphkernel._data.sequences import LARGEST_VALUE, Steps, offsets_of, split, stack
 
 if TYPE_CHECKING:
     import networkx as nx

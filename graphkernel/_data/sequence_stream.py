@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphkernel._data.sequences import Matrix, Sequences, _join, offsets_of
+from graphkernel._data.matrices import Matrix
+from graphkernel._data.sequences import Sequences, _join, offsets_of
 from graphkernel._runtime.stream import Part, Stream, naming
 from graphkernel._runtime.threads import thread_count, thread_map
 

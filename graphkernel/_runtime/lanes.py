@@ -13,7 +13,10 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, register_model
 
+from graphkernel._runtime.compiling import compiled_inner
+
 LANES = 32
+MASK_BITS = 2 * LANES
 
 intrinsic: Any = extending.intrinsic  # Its own type would have callers pass the typing context.
 
@@ -87,6 +90,13 @@ def times(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def doubled(_: Any, lanes: Any) -> Any:
+    """The same numbers in double precision."""
+    wide = ir.VectorType(ir.DoubleType(), LANES)
+    return _Lanes(types.float64)(lanes), lambda context, builder, signature, args: builder.fpext(*args, wide)
+
+
+@intrinsic
 def where_greater(_: Any, left: Any, right: Any, chosen: Any, other: Any) -> Any:
     """np.where(left > right, chosen, other)."""
 
@@ -101,11 +111,20 @@ def greater_bits(_: Any, left: Any, right: Any) -> Any:
     """An integer whose bit i says whether left[i] > right[i]."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.zext(
-            builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES)), ir.IntType(64)
-        )
+        return _as_bits(builder, builder.fcmp_ordered(">", *args))
 
     return types.int64(left, left), emit
+
+
+@intrinsic
+def _nonzero_bits(_: Any, lanes: Any) -> Any:
+    """An integer whose bit i says whether lanes[i] != 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        compare = builder.fcmp_unordered if isinstance(lanes.dtype, types.Float) else builder.icmp_unsigned
+        return _as_bits(builder, compare("!=", args[0], ir.Constant(args[0].type, None)))
+
+    return types.int64(lanes), emit
 
 
 @intrinsic
@@ -129,6 +148,19 @@ def highest(_: Any, lanes: Any) -> Any:
         return builder.extract_element(left, ir.IntType(32)(0))
 
     return lanes.dtype(lanes), emit
+
+
+@compiled_inner
+def possibly_nonzero(values: np.ndarray, start: int, count: int) -> int:
+    """A bit for each of `count` values, up to MASK_BITS. Those of zeros are clear, except near the end."""
+    bits = -1
+    if start + MASK_BITS <= len(values):
+        bits = _nonzero_bits(load(values, start)) | _nonzero_bits(load(values, start + LANES)) << LANES
+    return bits if count >= MASK_BITS else bits & ((1 << count) - 1)
+
+
+def _as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:

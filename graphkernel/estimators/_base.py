@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.fingerprints import share_in_sketch
 from graphkernel._data.labels import UNKNOWN, Labels
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import LISTED, REAL, SCALAR
-from graphkernel._data.sequences import Matrix
 from graphkernel._data.settings import check_choice
 from graphkernel._data.stand_ins import warn_of_stand_ins
 from graphkernel._runtime.compile_notice import compile_notice

@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from graphkernel._data.labels import Labels
-from graphkernel._data.sequences import Matrix, Sequences, split
+from graphkernel._data.matrices import Matrix
+from graphkernel._data.sequences import Sequences, split
 from graphkernel._data.settings import check_choice, check_number
 from graphkernel._runtime.threads import thread_count
 from graphkernel.estimators._base import Labeler, fitted_model

@@ -7,9 +7,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from graphkernel._data.fingerprints import sketch
 from graphkernel._data.groups import encode_groups
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.networks import Network, check_graphs
 from graphkernel._data.schema import Field, stored
-from graphkernel._data.sequences import Matrix
 from graphkernel._data.settings import check_choice, check_number
 from graphkernel._runtime.threads import thread_count
 from graphkernel._runtime.warning import warn

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from graphkernel._data.sequences import Matrix, check_sequences, split, stack
+from graphkernel._data.matrices import Matrix
+from graphkernel._data.sequences import check_sequences, split, stack
 
 
 def rereadable(X: Any) -> Any:

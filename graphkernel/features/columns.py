@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from graphkernel._data.matrices import column_names
 from graphkernel._data.schema import POSITIVE, SCALAR, ListOf, stored
-from graphkernel._data.sequences import check_sequences, column_names
+from graphkernel._data.sequences import check_sequences
 from graphkernel.features._base import FixedTransformer
 
 

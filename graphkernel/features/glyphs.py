@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import ndimage, sparse
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import REAL, Array, ListOf, stored
-from graphkernel._data.sequences import Matrix
 from graphkernel.features._base import FixedTransformer, StepTransformer
 
 

@@ -8,9 +8,10 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.named import named_steps
 from graphkernel._data.schema import POSITIVE, Field, Floats, Indices, ListOf, Whole, require, stored
-from graphkernel._data.sequences import Matrix, Sequences, Steps
+from graphkernel._data.sequences import Sequences, Steps
 from graphkernel.features._base import StepTransformer
 from graphkernel.geometry.columns import are_columns_of, find_among, narrowed, used_columns
 from graphkernel.geometry.wild import rows_with_wild_values

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import Field, ListOf, Number, Whole, stored
-from graphkernel._data.sequences import Matrix, Sequences
+from graphkernel._data.sequences import Sequences
 from graphkernel._runtime.threads import blocks
 from graphkernel.features._base import FixedTransformer, StepTransformer
 from graphkernel.features.glyphs import check_shape

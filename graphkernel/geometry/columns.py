@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import are_below
-from graphkernel._data.sequences import Matrix
 
 
 def used_columns(values: Matrix) -> np.ndarray | None:

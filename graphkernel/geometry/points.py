@@ -6,8 +6,9 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.utils.extmath import randomized_svd, row_norms
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import POSITIVE, Floats, Indices, Number, require, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel._runtime.compiling import compiled
 from graphkernel._runtime.threads import blocks
 from graphkernel.geometry.columns import are_columns_of, narrowed, used_columns

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from graphkernel._data.sequences import Matrix
+from graphkernel._data.matrices import Matrix
 from graphkernel._runtime.threads import blocks
 
 _GAP = 10

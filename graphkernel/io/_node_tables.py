@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from graphkernel._data.sequences import Matrix
+from graphkernel._data.matrices import Matrix
 from graphkernel.features.columns import column_key
 from graphkernel.io._cells import NumberReader, read_text_cell
 from graphkernel.io._header import ColumnChoice, find_header, how_to_ignore

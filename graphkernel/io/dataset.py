@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.named import named_steps
-from graphkernel._data.sequences import Matrix, split
+from graphkernel._data.sequences import split
 from graphkernel.io._text import FilePath
 from graphkernel.io.timeline import Timeline
 

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import networkx as nx
 from scipy import sparse
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.networks import rows_of
-from graphkernel._data.sequences import Matrix, stack
+from graphkernel._data.sequences import stack
 from graphkernel.features.columns import column_key, find_columns, name_some
 from graphkernel.io._edges import read_edges
 from graphkernel.io._graph_dataset import graph_dataset, report_strays

@@ -6,8 +6,9 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.networks import rows_of
-from graphkernel._data.sequences import Matrix, stack
+from graphkernel._data.sequences import stack
 from graphkernel.io._cells import NumberReader, is_number, read_text_cell
 from graphkernel.io._graph_dataset import graph_dataset, report_strays
 from graphkernel.io._text import FilePath, open_text

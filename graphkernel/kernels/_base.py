@@ -12,8 +12,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from graphkernel._data.labels import UNKNOWN
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import REAL, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel._data.settings import check_choice, check_number
 from graphkernel._runtime.memory import remembered
 from graphkernel.geometry.columns import narrowed, used_columns

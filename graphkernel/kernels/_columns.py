@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import Indices, ListOf, Whole, are_below, require, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel.kernels._base import FeatureTerm, Kernel, Origins, Resources, Scorer, Term, as_kernel
 from graphkernel.kernels._pairwise import function_name
 

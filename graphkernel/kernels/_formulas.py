@@ -9,8 +9,9 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from graphkernel._data.labels import UNKNOWN
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import REAL, Floats, Number, Table, Whole, require, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel._data.settings import check_number
 from graphkernel._runtime.threads import blocks, thread_map
 from graphkernel.geometry.wild import wild_rows
@@ -232,7 +233,7 @@ def _median_distance(
             row_norms(rows if center is None else rows - center, squared=True) for rows in (left, right)
         ]
         distances = distances[distances > 1e-12 * np.add.outer(*lengths)]  # Less is only rounding.
-    return float(np.median(distances)) if distances.size else 0.0
+    return float(np.median(distances, overwrite_input=True)) if distances.size else 0.0
 
 
 def _squared_distances(left: Matrix, right: Matrix, center: np.ndarray | None) -> np.ndarray:

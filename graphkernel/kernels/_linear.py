@@ -5,10 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import Floats, Indices, require, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel._runtime.compiling import compiled
-from graphkernel._runtime.lanes import LANES, aligned_zeros, load, padded, plus, repeat, store, times
+from graphkernel._runtime.lanes import (
+    LANES,
+    MASK_BITS,
+    aligned_zeros,
+    load,
+    lowest_bit,
+    padded,
+    plus,
+    possibly_nonzero,
+    repeat,
+    store,
+    times,
+)
 from graphkernel.geometry.columns import are_columns_of, narrowed, used_columns
 from graphkernel.kernels._base import FeatureTerm, Kernel, Resources, Scorer, Term
 from graphkernel.kernels._formulas import Polynomial
@@ -74,15 +87,16 @@ class LinearScorer:
 def _multiply(values: np.ndarray, weights: np.ndarray, n_labels: int) -> np.ndarray:
     """values @ weights[:, :n_labels]. Unlike BLAS it skips zeros, and needs no float64 copy of the values."""
     (n_steps, n_features), width = values.shape, weights.shape[1]
-    scores, present = np.empty(n_steps * n_labels + width), np.empty(n_features + 1, np.uint32)
+    scores, flat = np.empty(n_steps * n_labels + width), values.ravel()
     for step in range(n_steps):
-        row, count = values[step], np.uint64(0)
-        for feature in range(n_features):
-            present[count] = feature
-            count += np.uint64(row[feature] != 0)
+        start = step * n_features
         for column in range(0, width, LANES):
             total = repeat(0.0)
-            for at in present[:count]:
-                total = plus(total, times(repeat(np.float64(row[at])), load(weights, at * width + column)))
+            for first in range(0, n_features, MASK_BITS):
+                present = possibly_nonzero(flat, start + first, n_features - first)
+                while present:
+                    at, present = first + lowest_bit(present), present & (present - 1)
+                    value = np.float64(flat[np.uint64(start + at)])
+                    total = plus(total, times(repeat(value), load(weights, at * width + column)))
             store(scores, step * n_labels + column, total)  # The next step overwrites the padding.
     return scores[: n_steps * n_labels].reshape(n_steps, n_labels)

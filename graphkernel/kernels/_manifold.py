@@ -221,12 +221,19 @@ class ManifoldTerm(FeatureTerm):
 
     def linear(self, weights: np.ndarray) -> Scorer:
         weights = weights.astype(np.float32)
-        scores = [self._coordinates(rows) @ weights for rows in blocks(len(self.geometry.eigenvectors), 1024)]
+        pieces = map(self._weighted, blocks(len(self.geometry.eigenvectors), 256))
+        scores = [piece @ weights / _lengths(piece) for piece in pieces]
         return NeighborScorer(self.neighborhoods, np.concatenate(scores))
 
     def _coordinates(self, vertices: np.ndarray | slice) -> np.ndarray:
-        coordinates = self.geometry.eigenvectors[vertices] * self.spectral_weights.astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", coordinates, coordinates))
-        # A vertex that no eigenvector reaches stays at 0, so that rounding errors are not blown up.
-        coordinates /= np.maximum(lengths, 1e-7)[:, None]
+        coordinates = self._weighted(vertices)
+        coordinates /= _lengths(coordinates)
         return coordinates
+
+    def _weighted(self, vertices: np.ndarray | slice) -> np.ndarray:
+        return self.geometry.eigenvectors[vertices] * self.spectral_weights.astype(np.float32)
+
+
+def _lengths(coordinates: np.ndarray) -> np.ndarray:
+    """As a column. A vertex that no eigenvector reaches stays at 0, so rounding errors are not blown up."""
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", coordinates, coordinates)), 1e-7)[:, None]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from graphkernel._data.sequences import Matrix
+from graphkernel._data.matrices import Matrix
 from graphkernel.kernels._base import Kernel, is_function
 from graphkernel.kernels._formulas import _Formula
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg, sparse
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import REAL, SCALAR, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel._data.settings import check_number
 from graphkernel.geometry.laplacian import normalized_laplacian
 from graphkernel.geometry.neighbors import NeighborIndex

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from graphkernel._data.sequences import Matrix
+from graphkernel._data.matrices import Matrix
 from graphkernel._runtime.threads import blocks, thread_map
 from graphkernel.kernels._base import FeatureTerm, Resources, Scorer, Term
 from graphkernel.kernels._formulas import BLOCK_ENTRIES

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import linalg, sparse
 from sklearn.preprocessing import normalize
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import Field, Number, Whole, stored
-from graphkernel._data.sequences import Matrix, Steps
+from graphkernel._data.sequences import Steps
 from graphkernel.geometry.points import Projection
 from graphkernel.geometry.wild import wild_rows
 from graphkernel.kernels._base import Kernel, Resources, Scorer, Term

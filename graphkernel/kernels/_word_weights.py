@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import Floats, Indices, require, stored
-from graphkernel._data.sequences import Matrix
 from graphkernel.geometry.columns import are_columns_of, narrowed, used_columns
 
 _LEAST_WORDS, _MOST_DENSITY = 50, 0.25

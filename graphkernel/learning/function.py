@@ -6,10 +6,23 @@ import numpy as np
 from scipy import sparse
 
 from graphkernel._runtime.compiling import compiled, compiled_inner, compiled_leaf
+from graphkernel._runtime.lanes import (
+    LANES,
+    MASK_BITS,
+    doubled,
+    load,
+    lowest_bit,
+    plus,
+    possibly_nonzero,
+    repeat,
+    store,
+    times,
+)
 
 GRAM, DENSE, SPARSE = range(3)
 
 _SINGLE_PRECISION_FROM = 1 << 20  # Matrix entries. Below this, scoring in float64 costs nothing.
+_SPARSE_UP_TO_DENSITY, _ROWS_FOR_THE_DENSITY = 0.3, 256
 _SIZE_BY_SPREAD = 3  # High enough to leave the size of an RBF or a graph kernel as it is.
 
 
@@ -33,13 +46,22 @@ class Observations(NamedTuple):
         else:
             kind, csr = GRAM if is_gram else DENSE, sparse.csr_array((0, 0))
             rows = np.require(matrix, np.float32, ["C", "W"])
-        starts, columns = csr.indptr.astype(np.int64), csr.indices.astype(np.int64)
-        csr = csr.astype(np.float64)
+        starts, columns = csr.indptr.astype(np.uint64), csr.indices.astype(np.uint32)
+        csr = csr.astype(np.float32)
         if kind == SPARSE:
-            lengths = csr.power(2).sum(axis=1)
+            lengths = csr.astype(np.float64).power(2).sum(axis=1)
         else:
             lengths = rows.diagonal().astype(float) if is_gram else _squared_lengths(rows)
         return cls(kind, shape, rows, starts, columns, csr.data, lengths)
+
+    def without_zeros(self) -> "Observations":
+        """The same steps, held sparse if they are dense features that are mostly 0."""
+        if self.kind != DENSE:
+            return self
+        sample = self.rows[:: 1 + len(self.rows) // _ROWS_FOR_THE_DENSITY]
+        if np.count_nonzero(sample) > _SPARSE_UP_TO_DENSITY * sample.size:
+            return self
+        return Observations(SPARSE, self.shape, self.rows[:0], *_compress(self.rows), self.squared_lengths)
 
     def stretched(self, factors: np.ndarray) -> "Observations":
         """The same steps, each with its feature vector multiplied by its factor."""
@@ -67,7 +89,7 @@ class Observations(NamedTuple):
     def matrix(self) -> Any:
         """The matrix that `of` was given."""
         if self.kind == SPARSE:
-            return sparse.csr_array((self.entries, self.columns, self.row_starts), self.shape)
+            return sparse.csr_array((self.entries, self.columns, self.row_starts), self.shape, np.float64)
         return self.rows
 
 
@@ -79,15 +101,14 @@ class Function(NamedTuple):
     weights: np.ndarray
     transitions: np.ndarray
     gram_scores: np.ndarray  # With a Gram matrix, f on every step, of shape (K, n), is kept up to date.
-    rounded_weights: np.ndarray  # With dense features, so is a float32 copy of the weights.
+    rounded_weights: np.ndarray = np.empty((0, 0), np.float32)  # Only `for_scoring_runs` has any.
 
     @classmethod
     def zero(cls, observations: Observations, n_labels: int, transition_scales: np.ndarray) -> "Function":
         n_steps, width = observations.shape
         gram_scores = np.zeros((n_labels, n_steps if observations.kind == GRAM else 0))
         weights, transitions = np.zeros((n_labels, width)), np.zeros(len(transition_scales))
-        rounded = np.zeros((n_labels, width if observations.kind == DENSE else 0), np.float32)
-        return cls(observations, transition_scales, weights, transitions, gram_scores, rounded)
+        return cls(observations, transition_scales, weights, transitions, gram_scores)
 
     @classmethod
     def of(
@@ -102,17 +123,25 @@ class Function(NamedTuple):
         f.weights[:], f.transitions[:] = weights, transitions
         if observations.kind == GRAM:
             _add_product(f.weights, observations.rows, f.gram_scores)
-        elif observations.kind == DENSE:
-            f.rounded_weights[:] = weights
         return f
 
     def copy(self) -> "Function":
-        return self._replace(
-            weights=self.weights.copy(),
-            transitions=self.transitions.copy(),
-            gram_scores=self.gram_scores.copy(),
-            rounded_weights=self.rounded_weights.copy(),
-        )
+        own = self.weights.copy(), self.transitions.copy(), self.gram_scores.copy()
+        return Function(self.observations, self.transition_scales, *own)
+
+    def for_scoring_runs(self, observations: Observations) -> "Function":
+        """A view of f on these forms of its steps, with the float32 weights that `score_run` needs.
+
+        They follow what compiled code adds to the view, but no other change. For sparse steps they are held
+        by feature, so that one load has every label's.
+        """
+        n_labels, width = self.weights.shape
+        if observations.kind == SPARSE:
+            rounded = np.zeros((width + spare_rows(n_labels), n_labels), np.float32)
+            rounded[:width] = self.weights.T
+        else:
+            rounded = self.weights.astype(np.float32) if observations.kind == DENSE else self.rounded_weights
+        return self._replace(observations=observations, rounded_weights=rounded)
 
     def times(self, factor: float) -> "Function":
         """A new function, factor * f."""
@@ -131,9 +160,7 @@ class Function(NamedTuple):
             (self.transitions, plus.transitions, minus.transitions),
             (self.gram_scores, plus.gram_scores, minus.gram_scores),
         ):
-            own += factor * (added - taken)
-        if self.observations.kind == DENSE:
-            self.rounded_weights[:] = self.weights
+            _add_difference(own.reshape(-1), added.ravel(), taken.ravel(), float(factor))
 
     def squared_norm(self) -> float:
         """|f|^2 in the kernel's space."""
@@ -142,9 +169,8 @@ class Function(NamedTuple):
     def inner(self, other: "Function") -> float:
         """<f, other> in the kernel's space."""
         paired = other.gram_scores if self.observations.kind == GRAM else other.weights
-        used = self.transition_scales > 0
-        transitions = np.sum(self.transitions[used] * other.transitions[used] / self.transition_scales[used])
-        return float(np.einsum("ij,ij", self.weights, paired) + transitions)
+        transitions = self.transitions, other.transitions, self.transition_scales
+        return _inner(self.weights.ravel(), paired.ravel(), *transitions)
 
     def scores(self, steps: np.ndarray) -> np.ndarray:
         """f on the given steps under every label, of shape (steps, K)."""
@@ -153,8 +179,13 @@ class Function(NamedTuple):
         if self.observations.kind == SPARSE:
             return _score_steps(self, steps)
         rows = self.observations.rows
-        weights = self.rounded_weights if rows.size >= _SINGLE_PRECISION_FROM else self.weights
+        weights = self.weights.astype(np.float32) if rows.size >= _SINGLE_PRECISION_FROM else self.weights
         return (rows.take(steps, axis=0) @ weights.T).astype(np.float64, copy=False)
+
+
+def spare_rows(n_labels: int) -> int:
+    """Below an array with a column for each label, so many rows leave room for the last row's lanes."""
+    return -(-LANES // n_labels)
 
 
 @compiled_inner
@@ -174,13 +205,39 @@ def score_step(f: Function, step: int, label: int) -> float:
 
 @compiled_inner
 def score_run(f: Function, start: int, out: np.ndarray) -> None:
-    """Write f on the steps from `start` to `out`. Dense features are scored in single precision."""
-    if f.observations.kind == DENSE:
-        _multiply(f.observations.rows[start : start + len(out)], f.rounded_weights, out)
+    """Write f on the steps from `start` to `out`, and perhaps anything to the `spare_rows` below it."""
+    seen, n_labels = f.observations, out.shape[1]
+    if seen.kind == DENSE:
+        _multiply(seen.rows[start : start + len(out)], f.rounded_weights, out)
+    elif seen.kind == GRAM:
+        for t in range(len(out)):
+            for label in range(n_labels):
+                out[t, label] = f.gram_scores[label, start + t]
     else:
         for t in range(len(out)):
-            for label in range(out.shape[1]):
-                out[t, label] = score_step(f, start + t, label)
+            for first in range(0, n_labels, LANES):
+                total = repeat(np.float32(0))
+                for j in range(seen.row_starts[start + t], seen.row_starts[start + t + 1]):
+                    weights = load(f.rounded_weights, seen.columns[j] * n_labels + first)
+                    total = plus(total, times(repeat(seen.entries[j]), weights))
+                store(out, t * n_labels + first, doubled(total))
+
+
+@compiled
+def _compress(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The arrays of a CSR matrix, far sooner than scipy has them. Room that stays unused costs no memory."""
+    flat, width = rows.ravel(), rows.shape[1]
+    starts, count = np.zeros(len(rows) + 1, np.uint64), np.uint64(0)
+    columns, entries = np.empty(rows.size, np.uint32), np.empty(rows.size, np.float32)
+    for step in range(len(rows)):
+        for first in range(0, width, MASK_BITS):
+            present = possibly_nonzero(flat, step * width + first, width - first)
+            while present:
+                column, present = np.uint64(first + lowest_bit(present)), present & (present - 1)
+                columns[count], entries[count] = column, rows[step, column]
+                count += np.uint64(1)
+        starts[step + 1] = count
+    return starts, columns[:count], entries[:count]
 
 
 @compiled
@@ -190,6 +247,25 @@ def _squared_lengths(rows: np.ndarray) -> np.ndarray:
         for j in range(rows.shape[1]):
             lengths[step] += np.float64(rows[step, j]) ** 2
     return lengths
+
+
+@compiled_leaf
+def _add_difference(own: np.ndarray, added: np.ndarray, taken: np.ndarray, factor: float) -> None:
+    """numpy would make two arrays on the way, which on a small problem outlasts the pass between calls."""
+    for at in range(len(own)):
+        own[at] += factor * (added[at] - taken[at])
+
+
+@compiled_leaf
+def _inner(
+    weights: np.ndarray, paired: np.ndarray, transitions: np.ndarray, others: np.ndarray, scales: np.ndarray
+) -> float:
+    total = 0.0
+    for at in range(len(weights)):
+        total += weights[at] * paired[at]
+    for at in range(len(scales)):
+        total += transitions[at] * others[at] / scales[at] if scales[at] > 0 else 0.0
+    return total
 
 
 @compiled_leaf

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, sparse
 
-from graphkernel._data.sequences import Matrix, Sequences, Steps, groups, split
+from graphkernel._data.matrices import Matrix
+from graphkernel._data.sequences import Sequences, Steps, groups, split
 from graphkernel._runtime.threads import thread_map
 from graphkernel.features.signal.statistics import Recording
 from graphkernel.geometry.points import project

@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import linalg
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from graphkernel._runtime.threads import thread_map
 from graphkernel.kernels._base import Resources
@@ -87,9 +86,10 @@ def held_out_residuals(gram: np.ndarray, targets: np.ndarray, units: np.ndarray,
 
 def calibrated_likelihoods(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The log-likelihood of each label under softmax(a * scores), for the a that is best overall."""
-    scaled, rows = scores / (scores.std() or 1), np.arange(len(labels))
+    behind = (scores - scores.max(axis=1, keepdims=True)) / (scores.std() or 1)
+    own = behind[np.arange(len(labels)), labels]
 
     def at(sharpness: float) -> np.ndarray:
-        return log_softmax(sharpness * scaled, axis=1)[rows, labels]
+        return sharpness * own - np.log(np.exp(sharpness * behind).sum(axis=1))
 
     return at(minimize_scalar(lambda a: -at(a).mean(), bounds=(0, _SHARPEST), options={"xatol": 1e-3}).x)

@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from graphkernel import SequenceLabeler
 from graphkernel._runtime.compiling import compiled
 from graphkernel.datasets import load_ocr
-from graphkernel.learning.function import Function, Observations, score_run
+from graphkernel.learning.function import Function, Observations, score_run, spare_rows
 from graphkernel.learning.solvers.dual import solve_hinge
 from graphkernel.learning.solvers.hinges import AdditiveHinge, hamming_costs
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, Scratch, add, evaluate, squared_length
@@ -143,12 +143,26 @@ def test_the_optimum_lies_where_an_independent_solver_puts_it(folds, C, dual, pr
     assert model.dual_objective_ <= model.objective_ <= model.dual_objective_ / (1 - 0.002)
 
 
-@pytest.mark.parametrize(("n_steps", "n_labels"), [(1, 1), (4, 2), (7, 3), (10, 5)])
-def test_a_run_is_scored_as_by_a_matrix_product_whatever_tiles_it_leaves_open(n_steps, n_labels):
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("n_steps", "n_labels"), [(1, 1), (4, 2), (7, 3), (10, 5), (3, 32), (9, 70)])
+def test_a_run_is_scored_as_by_a_matrix_product_whatever_tiles_it_leaves_open(form, n_steps, n_labels):
     rng = np.random.default_rng(0)
-    rows, scores = rng.normal(size=(12, 37)), np.full((n_steps + 1, n_labels), np.nan)
-    f = Function.zero(Observations.of(rows), n_labels, np.ones(1))
-    f.rounded_weights[:] = rng.normal(size=(n_labels, 37))
-    compiled_score_run(f, 2, scores[:-1])
-    np.testing.assert_allclose(scores[:-1], rows[2 : 2 + n_steps] @ f.rounded_weights.T, atol=1e-4)
+    rows, weights = rng.normal(size=(12, 37)), rng.normal(size=(n_labels, 37))
+    seen, scores = (
+        Observations.of(form(rows)),
+        np.full((n_steps + spare_rows(n_labels) + 1, n_labels), np.nan),
+    )
+    f = Function.of(seen, np.ones(1), weights, np.zeros(1))
+    compiled_score_run(f.for_scoring_runs(seen), 2, scores[:n_steps])
+    np.testing.assert_allclose(scores[:n_steps], rows[2 : 2 + n_steps] @ weights.T, atol=1e-4)
     assert np.isnan(scores[-1]).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (40, 7), (9, 64), (9, 65), (5, 200)])
+def test_features_that_are_mostly_zero_are_the_same_without_the_zeros(shape):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=shape) * (rng.random(shape) < 0.15)).astype(np.float32)
+    seen = Observations.of(rows).without_zeros()
+    assert sparse.issparse(seen.matrix())
+    np.testing.assert_array_equal(seen.matrix().toarray(), rows)
+    assert not sparse.issparse(Observations.of(rows + 1).without_zeros().matrix())

@@ -8,9 +8,10 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.label_runs import LabelRuns
+from graphkernel._data.matrices import Matrix
 from graphkernel._data.schema import POSITIVE, Field, Floats, ListOf, Whole, require, stored
 from graphkernel._data.sequence_stream import SequenceStream
-from graphkernel._data.sequences import LARGEST_VALUE, Matrix, Sequences
+from graphkernel._data.sequences import LARGEST_VALUE, Sequences
 from graphkernel._data.settings import check_number
 from graphkernel.features._base import SequenceTransformer
 from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording, Statistic, describe, statistics

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
 from graphkernel.inference.chain.viterbi import Decoder, best_path
-from graphkernel.learning.function import Function, score_run, score_step
+from graphkernel.learning.function import Function, score_run, score_step, spare_rows
 from graphkernel.learning.solvers.damping import Damping
 from graphkernel.learning.solvers.hinges import AdditiveHinge
 from graphkernel.learning.solvers.line_search import TERM, Scratch, ascend
@@ -73,6 +73,7 @@ class ChainDuals:
         mean_run = len(arcs) / (1 + np.count_nonzero(np.diff(chains.truth)))
         self._window = int(np.clip(_RUNS_IN_A_WINDOW * mean_run, _WINDOW, _WIDEST_WINDOW))
         self._work, self._damping = self._workspace(), Damping(f)
+        self._view = f.for_scoring_runs(f.observations.without_zeros())
 
     def improve(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """Raise the dual over the batch's examples, and return the duality gap that each had."""
@@ -87,6 +88,7 @@ class ChainDuals:
     def finish_pass(self, gap: float) -> tuple[float, float]:
         bounds = self._damping.finish_pass(self.offset_total, gap)
         self._work.decoder.table[:, : self.chains.n_labels] = self.chains.table(self.f.transitions)
+        self._view = self.f.for_scoring_runs(self._view.observations)
         return bounds
 
     def adopt(self, earlier: Any) -> bool:
@@ -118,6 +120,7 @@ class ChainDuals:
         self.f.move_towards(self.f.times(0.0), 1.0)
         self.offset_total = add_function_of_flow(self.f, self._trellis, self._true_codes)
         self._work, self._damping = self._workspace(), Damping(self.f, self._damping.bound)
+        self._view = self.f.for_scoring_runs(self._view.observations)
 
     def _visit(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         arcs = self._trellis.arcs
@@ -132,7 +135,8 @@ class ChainDuals:
         shift = int(rng.integers(window))
         share = self._damping.share  # f takes this share of a move, just as it would under so much less C.
         damped = self._trellis._replace(C=share * self.C)
-        self.offset_total += _improve(self.f, damped, self._work, starts, stops, window, shift, gaps) / share
+        gained = _improve(self._view, damped, self._work, starts, stops, window, shift, gaps)
+        self.offset_total += gained / share
         return gaps / share
 
     def _workspace(self) -> _Workspace:
@@ -140,7 +144,7 @@ class ChainDuals:
         n_labels, order = self.chains.n_labels, self.chains.order
         return _Workspace(
             decoder=Decoder.of(self.chains.table(self.f.transitions), longest + order),
-            unary=np.empty((longest + order, n_labels)),
+            unary=np.empty((longest + order + spare_rows(n_labels), n_labels)),
             labels=np.empty(longest + order, np.int32),
             values=np.empty((longest, room)),
             previous=np.zeros((longest, room), np.int32),

@@ -77,13 +77,19 @@ def add(f: Function, terms: np.ndarray, amount: float) -> None:
             f.weights[index, step] += value
             if not is_long:
                 _add_row(f, step, value, f.gram_scores[index])
+        elif not len(f.rounded_weights):
+            _add_row(f, step, value, f.weights[index])
         elif seen.kind == DENSE:
             weights, rounded, row = f.weights[index], f.rounded_weights[index], seen.rows[step]
             for j in range(len(row)):
                 weights[j] += value * row[j]
                 rounded[j] = weights[j]
         else:
-            _add_row(f, step, value, f.weights[index])
+            weights, place = f.weights[index], np.uint64(index)
+            for at in range(seen.row_starts[step], seen.row_starts[step + 1]):
+                column = seen.columns[at]
+                weights[column] += value * seen.entries[at]
+                f.rounded_weights[column, place] = weights[column]
 
 
 @compiled_inner
