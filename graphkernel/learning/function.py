@@ -20,6 +20,7 @@ from graphkernel._runtime.lanes import (
 )
 
 GRAM, DENSE, SPARSE = range(3)
+ROWS_IN_A_SUM = 8
 
 _SINGLE_PRECISION_FROM = 1 << 20  # Matrix entries. Below this, scoring in float64 costs nothing.
 _SPARSE_UP_TO_DENSITY, _ROWS_FOR_THE_DENSITY = 0.3, 256
@@ -36,6 +37,7 @@ class Observations(NamedTuple):
     columns: np.ndarray
     entries: np.ndarray
     squared_lengths: np.ndarray  # The kernel of each step with itself.
+    running_sums: np.ndarray = np.empty((0, 0))  # Only `with_running_sums` has any.
 
     @classmethod
     def of(cls, matrix: Any, is_gram: bool = False) -> "Observations":
@@ -62,6 +64,16 @@ class Observations(NamedTuple):
         if np.count_nonzero(sample) > _SPARSE_UP_TO_DENSITY * sample.size:
             return self
         return Observations(SPARSE, self.shape, self.rows[:0], *_compress(self.rows), self.squared_lengths)
+
+    def with_running_sums(self) -> "Observations":
+        """With row i holding the sum of a Gram matrix's first i * ROWS_IN_A_SUM rows."""
+        if self.kind != GRAM:
+            return self
+        sums = np.zeros((len(self.rows) // ROWS_IN_A_SUM + 1, len(self.rows)))
+        for i in range(1, len(sums)):
+            self.rows[(i - 1) * ROWS_IN_A_SUM : i * ROWS_IN_A_SUM].sum(axis=0, dtype=np.float64, out=sums[i])
+            sums[i] += sums[i - 1]
+        return self._replace(running_sums=sums)
 
     def stretched(self, factors: np.ndarray) -> "Observations":
         """The same steps, each with its feature vector multiplied by its factor."""
@@ -151,16 +163,17 @@ class Function(NamedTuple):
 
     def move_towards(self, other: "Function", fraction: float) -> None:
         """f += fraction * (other - f)."""
-        self.add_difference(other, self, fraction)
+        for own, target in zip(self._arrays(), other._arrays(), strict=True):
+            _move_towards(own, target, float(fraction))
 
     def add_difference(self, plus: "Function", minus: "Function", factor: float) -> None:
         """f += factor * (plus - minus)."""
-        for own, added, taken in (
-            (self.weights, plus.weights, minus.weights),
-            (self.transitions, plus.transitions, minus.transitions),
-            (self.gram_scores, plus.gram_scores, minus.gram_scores),
-        ):
-            _add_difference(own.reshape(-1), added.ravel(), taken.ravel(), float(factor))
+        for own, added, taken in zip(self._arrays(), plus._arrays(), minus._arrays(), strict=True):
+            own += factor * (added - taken)
+
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        """As flat views."""
+        return self.weights.ravel(), self.transitions, self.gram_scores.ravel()
 
     def squared_norm(self) -> float:
         """|f|^2 in the kernel's space."""
@@ -250,10 +263,10 @@ def _squared_lengths(rows: np.ndarray) -> np.ndarray:
 
 
 @compiled_leaf
-def _add_difference(own: np.ndarray, added: np.ndarray, taken: np.ndarray, factor: float) -> None:
-    """numpy would make two arrays on the way, which on a small problem outlasts the pass between calls."""
+def _move_towards(own: np.ndarray, target: np.ndarray, fraction: float) -> None:
+    """It runs several times a pass, and numpy would make two arrays on the way."""
     for at in range(len(own)):
-        own[at] += factor * (added[at] - taken[at])
+        own[at] += fraction * (target[at] - own[at])
 
 
 @compiled_leaf

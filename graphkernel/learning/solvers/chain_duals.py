@@ -66,14 +66,16 @@ class ChainDuals:
         codes, base = np.arange(len(chains.transitions_of_code)), chains.n_labels + 1
         self._n_states = len(codes) // base
         by_code = (codes // base, codes % self._n_states, codes % base, chains.transitions_of_code)
-        rebalances = int(f.observations.shape[1] > _NARROW or np.diff(chains.offsets).mean() > _WINDOW)
+        are_long = np.diff(chains.offsets).mean() > _WINDOW
+        rebalances = int(f.observations.shape[1] > _NARROW or are_long)
         self._trellis = Trellis(
             arcs, np.ones(len(arcs), np.int32), hinge.costs, float(C), rebalances, *by_code
         )
         mean_run = len(arcs) / (1 + np.count_nonzero(np.diff(chains.truth)))
         self._window = int(np.clip(_RUNS_IN_A_WINDOW * mean_run, _WINDOW, _WIDEST_WINDOW))
         self._work, self._damping = self._workspace(), Damping(f)
-        self._view = f.for_scoring_runs(f.observations.without_zeros())
+        seen = f.observations.without_zeros()
+        self._view = f.for_scoring_runs(seen.with_running_sums() if are_long and mean_run > _WINDOW else seen)
 
     def improve(self, batch: Batch, rng: np.random.Generator) -> np.ndarray:
         """Raise the dual over the batch's examples, and return the duality gap that each had."""

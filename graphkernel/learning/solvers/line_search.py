@@ -6,6 +6,7 @@ import numpy as np
 
 from graphkernel._runtime.compiling import compiled_inner
 from graphkernel.learning.function import DENSE, GRAM, Function, score_step
+from graphkernel.learning.solvers.runs import add_runs
 
 # One term of a vector in f's space: `value` times a step under the label `index`, or the transition `index`.
 TERM = np.dtype([("step", np.int32), ("index", np.int32), ("value", np.float64)])
@@ -68,7 +69,10 @@ def add(f: Function, terms: np.ndarray, amount: float) -> None:
     seen = f.observations
     is_long = seen.kind == GRAM and len(terms) >= _LONG
     for label in range(len(f.weights) if is_long else 0):
-        _add_to_gram_scores(f.gram_scores[label], seen.rows, terms, label, amount)
+        if len(seen.running_sums):
+            add_runs(seen, terms, label, amount, 0, f.gram_scores[label])
+        else:
+            _add_to_gram_scores(f.gram_scores[label], seen.rows, terms, label, amount)
     for term in terms:
         step, index, value = term["step"], term["index"], amount * term["value"]
         if step == TRANSITION:
@@ -127,9 +131,25 @@ def squared_length(f: Function, terms: np.ndarray, scratch: Scratch) -> float:
             continue
         if scratch.label_counts[index] == 1:
             total += terms[i]["value"] ** 2 * f.observations.squared_lengths[step]
+        elif scratch.label_counts[index] >= _LONG and len(f.observations.running_sums):
+            total += _squared_length_of_runs(f, terms[i:], index, scratch.row)
         elif scratch.label_counts[index] > 1:
             total += _squared_length_of_label(f, terms[i:], index, scratch.row)
         scratch.label_counts[index] = 0
+    return total
+
+
+@compiled_inner
+def _squared_length_of_runs(f: Function, terms: np.ndarray, label: int, row: np.ndarray) -> float:
+    first, last, total = len(row), 0, 0.0
+    for term in terms:
+        if term["step"] != TRANSITION:
+            first, last = min(first, term["step"]), max(last, term["step"])
+    add_runs(f.observations, terms, label, 1.0, first, row[first : last + 1])
+    for term in terms:
+        if term["step"] != TRANSITION and term["index"] == label:
+            total += term["value"] * row[term["step"]]
+    row[first : last + 1] = 0.0
     return total
 
 
