@@ -53,9 +53,9 @@ def normalized_laplacian(nearest: np.ndarray, squared_distances: np.ndarray) -> 
 
 def laplacian_of(weights: sparse.csr_array) -> Laplacian:
     """The same for any weights, which are added to their transpose."""
-    weights = (weights + weights.T).astype(np.float64)
+    weights = sparse.csr_array(weights + weights.T, dtype=np.float64)
     degrees = weights.sum(axis=1)
     roots = np.sqrt(np.where(degrees > 0, degrees, 1))
-    scaling = sparse.diags_array(1 / roots)
-    matrix = sparse.diags_array(1.0 * (degrees > 0)) - scaling @ weights @ scaling
+    weights.data /= np.repeat(roots, np.diff(weights.indptr)) * roots[weights.indices]
+    matrix = sparse.diags_array(1.0 * (degrees > 0), format="csr") - weights
     return Laplacian(sparse.csr_array(matrix), roots)

@@ -70,9 +70,7 @@ class Observations(NamedTuple):
         if self.kind != GRAM:
             return self
         sums = np.zeros((len(self.rows) // ROWS_IN_A_SUM + 1, len(self.rows)))
-        for i in range(1, len(sums)):
-            self.rows[(i - 1) * ROWS_IN_A_SUM : i * ROWS_IN_A_SUM].sum(axis=0, dtype=np.float64, out=sums[i])
-            sums[i] += sums[i - 1]
+        _sum_up(self.rows, sums)
         return self._replace(running_sums=sums)
 
     def stretched(self, factors: np.ndarray) -> "Observations":
@@ -279,6 +277,16 @@ def _inner(
     for at in range(len(scales)):
         total += transitions[at] * others[at] / scales[at] if scales[at] > 0 else 0.0
     return total
+
+
+@compiled_leaf
+def _sum_up(rows: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(len(sums) - 1):
+        for j in range(rows.shape[1]):
+            total = sums[i, j]
+            for row in range(ROWS_IN_A_SUM):
+                total += rows[i * ROWS_IN_A_SUM + row, j]
+            sums[i + 1, j] = total
 
 
 @compiled_leaf

@@ -7,9 +7,12 @@ from operator import add
 import numpy as np
 
 from graphkernel._data.sequences import Steps
+from graphkernel._runtime.threads import blocks
 from graphkernel.kernels import Kernel
 from graphkernel.kernels._base import Resources, Term
 from graphkernel.kernels._representation import gram_between
+
+_ENTRIES_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +71,9 @@ class Grams:
 
     def __call__(self, mix: Mix) -> np.ndarray:
         total = np.zeros((len(self._rows), len(self._columns)), np.float32)
-        for weight, part in mix.shares:
-            total += np.float32(weight) * self.of_part(part)
+        for rows in blocks(len(total), _ENTRIES_IN_CACHE // max(1, total.shape[1])):
+            for weight, part in mix.shares:
+                total[rows] += np.float32(weight) * self.of_part(part)[rows]
         return total
 
     def of_part(self, part: Part) -> np.ndarray:
