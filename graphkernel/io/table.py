@@ -1,5 +1,6 @@
 """Tables of text, with a row a step: CSV, TSV and their relatives."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ from graphkernel.io.dataset import Dataset
 from graphkernel.io.merging import select_columns
 
 _LIKE_A_TIME = re.compile(r"\d+:\d\d|\d+[-/.]\d+[-/.]\d+")
+_BYTES_FOR_THE_ROOM = 1 << 16
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 
 
@@ -123,8 +125,9 @@ def _read_steps(
     # Where rows alone tell the time, to skip an empty one would move all that follow.
     counts_rows = choice.rate is not None and positions.time is positions.sequence is positions.group is None
     reader = BlockReader(header, positions, choice.holes, counts_rows and choice.holes, numbers.settled_mark)
+    room = _room_for_rows(text, len(positions.features))
     time_unit, blocks = _split_off_units(reader.read(text, path), positions, path)
-    values, lines, count = np.empty((0, len(positions.features))), np.empty(0, np.uint32), 0
+    values, lines, count = np.empty((room, len(positions.features))), np.empty(room, np.uint32), 0
     places = positions.label, positions.sequence, positions.group, positions.time
     texts: dict[int, list[Strings]] = {at: [] for at in places if at is not None}
     last_line, last_row = 0, [""]
@@ -152,6 +155,15 @@ def _read_steps(
     return Columns(
         values, names, lambda row: f"{path}, line {lines[row]}", labels, sequences, groups, stamps, time_unit
     )
+
+
+def _room_for_rows(text: TextIO, n_features: int) -> int:
+    """A little more than the file seems to have, from its middle. Room that stays unused costs no memory."""
+    size = text.buffer.seek(0, os.SEEK_END)
+    text.buffer.seek(size // 2)
+    sample = text.buffer.read(_BYTES_FOR_THE_ROOM)
+    rows_in_a_byte = min(sample.count(b"\n") / max(1, len(sample)), 1 / (1 + n_features))
+    return int(1.2 * rows_in_a_byte * size)
 
 
 def _put(rows: np.ndarray, array: np.ndarray, start: int) -> np.ndarray:
