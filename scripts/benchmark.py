@@ -27,9 +27,11 @@ from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 
 from graphkernel import SequenceLabeler, save
+from graphkernel.metrics import label_error
 
 sys.path.insert(0, str(Path(__file__).parent / "experiments"))
 import peers
+import tags
 import tasks
 
 TARGET_ERROR = 12.8
@@ -84,19 +86,13 @@ def linear(folder: str) -> None:
             )
 
     warnings.simplefilter("ignore", ConvergenceWarning)
-    ours, theirs = (
-        next(n for n in count(1) if error(n) <= TARGET_ERROR) for error in (our_error, their_error)
-    )
-    times = [
-        (seconds(lambda: model.fit(X, task.y)), seconds(lambda: perceptron.train(path))) for _ in range(5)
-    ]
-    fastest = np.min(times, axis=0)
-    compare(
-        f"To {TARGET_ERROR}% error, {ours} passes",
-        fastest[0],
-        f"CRFsuite's perceptron, {theirs} passes",
-        fastest[1],
-    )
+    theirs = next(n for n in count(1) if their_error(n) <= TARGET_ERROR)
+    for seed in reversed(range(5)):  # The error is then within its noise of the target, so passes vary.
+        model.set_params(random_state=seed)
+        ours = next(n for n in count(1) if our_error(n) <= TARGET_ERROR)
+        taken, peer = benchmark_files.race(partial(model.fit, X, task.y), partial(perceptron.train, path), 5)
+        what = f"To {TARGET_ERROR}% error with seed {seed}, {ours} passes"
+        compare(what, taken, f"CRFsuite's perceptron, {theirs} passes", peer)
 
     converged = seconds(lambda: model.set_params(max_iter=1000).fit(X, task.y), 3)
     lbfgs = seconds(partial(peers.crfsuite_trainer(task.X, task.y).train, path + "-lbfgs"))
@@ -106,8 +102,26 @@ def linear(folder: str) -> None:
     items = [peers.crfsuite_items(word) for word in words.data]
     with tagger.open(path):
         rivals = partial(model.predict, everything), lambda: [tagger.tag(word) for word in items]
-        predicting, tagging = benchmark_files.race(*rivals, 9)
-    compare("Predicting 52,152 letters", predicting, "CRFsuite's tagger", tagging)
+        taken, peer = benchmark_files.race(*rivals, 9)
+    compare("Predicting 52,152 letters", taken, "CRFsuite's tagger", peer)
+
+
+def tagging(folder: str) -> None:
+    """Both libraries from the same feature dicts, on all tags of UD English EWT. Needs GRAPHKERNEL_DATA."""
+    if not tags.FOLDER.is_dir():
+        print("Tagging is left out, as GRAPHKERNEL_DATA has no text/ud_ewt")
+        return
+    (words, y), (test_words, y_test) = (zip(*tags.sentences(part), strict=True) for part in ("dev", "test"))
+    X, X_test = (list(map(tags.usual_features, part)) for part in (words, test_words))
+    model, path, tagger = SequenceLabeler(n_jobs=1), str(Path(folder, "crfsuite")), pycrfsuite.Tagger()
+    ours, theirs = benchmark_files.race(partial(model.fit, X, y), partial(tags.train_crfsuite, X, y, path), 2)
+    compare("Default fit", ours, "CRFsuite's L-BFGS", theirs)
+    with tagger.open(path):
+        rivals = partial(model.predict, X_test), lambda: [tagger.tag(sentence) for sentence in X_test]
+        ours, theirs = benchmark_files.race(*rivals, 5)
+        errors = (100 * label_error(y_test, predict()) for predict in rivals)
+        compare("Predicting", ours, "CRFsuite's tagger", theirs)
+        print("  errors {:.1f}% and {:.1f}%".format(*errors))
 
 
 def semi_supervised(folder: str) -> None:
@@ -192,6 +206,7 @@ def compilation(folder: str) -> None:
 
 BENCHMARKS = {
     "linear": linear,
+    "tagging": tagging,
     "semi-supervised": semi_supervised,
     "prediction": prediction,
     "scale": scale,

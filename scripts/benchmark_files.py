@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyarrow import csv
 
 from graphkernel.io import read_table
 
@@ -69,6 +70,9 @@ def reading(folder: str, n_rows: int = 1_000_000) -> None:
         path.write_bytes(gzip.compress(text.encode(), 1) if name == "gzip" else text.encode())
         taken, peer = race(partial(read_table, path, **ours), partial(pd.read_csv, path, **theirs), 7)
         print(f"{name}: {taken:.2f} s; pandas.read_csv: {peer:.2f} s; {taken / peer:.2f} times its time")
+        if not theirs and name != "gzip":
+            parsing, peer = race(partial(csv.read_csv, path), partial(pd.read_csv, path), 7)
+            print(f"  Arrow's parser alone: {parsing / peer:.2f} times")
 
 
 def start_up(folder: str) -> None:

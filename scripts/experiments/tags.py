@@ -50,12 +50,16 @@ def usual_features(words: list[str]) -> list[dict[str, Any]]:
     ]
 
 
+def train_crfsuite(features: Any, y: Any, path: str) -> None:
+    trainer = pycrfsuite.Trainer(params={"c2": 0.05}, verbose=False)
+    for sentence, tags in zip(features, y, strict=True):
+        trainer.append(sentence, tags)
+    trainer.train(path)
+
+
 def by_crfsuite(X: list[Any], y: list[Any], X_test: list[Any], folder: str) -> list[list[str]]:
-    trainer, tagger = pycrfsuite.Trainer(params={"c2": 0.05}, verbose=False), pycrfsuite.Tagger()
-    for words, tags in zip(X, y, strict=True):
-        trainer.append(usual_features(words), tags)
-    trainer.train(f"{folder}/model")
-    with tagger.open(f"{folder}/model"):
+    train_crfsuite(map(usual_features, X), y, f"{folder}/model")
+    with (tagger := pycrfsuite.Tagger()).open(f"{folder}/model"):
         return [tagger.tag(usual_features(words)) for words in X_test]
 
 

@@ -51,6 +51,16 @@ def test_the_default_model_ignores_new_features_and_keeps_its_vocabulary(tmp_pat
         model.predict([[["2005"]]])
 
 
+def test_any_part_of_the_sequences_has_its_own_steps():
+    X = [[{"a": 1}, {"b": 2}], [], [{"c": 3, "a": 0}], [["b", "b"], {"new": 1}]]
+    sequences = Sequences.of(X, 3, ["a", "b", "c"])
+    expected = [[[1, 0, 0], [0, 2, 0]], [], [[0, 0, 3]], [[0, 2, 0], [0, 0, 0]]]
+    assert [matrix.toarray().tolist() for matrix in sequences.matrices] == expected
+    assert [matrix.toarray().tolist() for matrix in sequences.matrices[::-2]] == expected[::-2]
+    later = sequences.stack(slice(1, 4))
+    assert (later.values.tolist(), later.offsets.tolist()) == (expected[2] + expected[3], [0, 0, 1, 3])
+
+
 def test_cross_validation_and_suggestions():
     X, y = tagged(12)
     model = SequenceLabeler("rbf", transition_scale=0.5)

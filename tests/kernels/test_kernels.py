@@ -14,6 +14,7 @@ from graphkernel._data.sequences import stack
 from graphkernel.geometry import neighborhoods
 from graphkernel.kernels import RBF, Linear, Manifold, PointCloud, Polynomial, _representation
 from graphkernel.kernels._base import Resources
+from graphkernel.kernels._linear import LinearScorer
 
 
 def weights_to_pool(points, first=0):
@@ -44,6 +45,15 @@ def test_base_kernels_match_scikit_learn():
     assert_kernel(RBF(gamma=0.3), lambda left, right: rbf_kernel(left, right, 0.3))
     assert_kernel(RBF(), lambda left, right: rbf_kernel(left, right, 2 / np.median(pdist(POOL) ** 2)))
     assert_kernel(Polynomial(2, 0.5, 3), lambda left, right: polynomial_kernel(left, right, 2, 0.5, 3))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64, np.int16, bool])
+@pytest.mark.parametrize(("n_features", "n_labels"), [(1, 2), (33, 32), (64, 3), (65, 33), (200, 5)])
+def test_linear_scores_skip_only_the_zeros(dtype, n_features, n_labels):
+    rng = np.random.default_rng(0)
+    steps = (rng.integers(1, 255, (9, n_features)) * (rng.random((9, n_features)) < 0.4)).astype(dtype)
+    weights = rng.normal(size=(n_features, n_labels))
+    np.testing.assert_allclose(LinearScorer(weights, None)(stack([steps]), 1), steps @ weights, atol=1e-9)
 
 
 def test_weighted_sums():

@@ -118,6 +118,27 @@ def test_long_sums_update_the_scores_as_the_gram_matrix_does(n_terms):
     np.testing.assert_allclose(f.gram_scores, f.weights @ seen.rows, atol=1e-12)
 
 
+@pytest.mark.parametrize("n_steps", [96, 99, 103])
+@pytest.mark.parametrize("seed", range(8))
+def test_runs_of_steps_are_added_through_running_sums_as_row_by_row(n_steps, seed):
+    rng = np.random.default_rng(seed)
+    seen = observations("gram", rng.integers(-2, 3, (n_steps, 4)).astype(float))
+    steps = np.arange(rng.integers(2) * seed, n_steps - rng.integers(2) * seed)
+    old, new = (rng.integers(3, size=5)[np.searchsorted(np.sort(rng.choice(steps, 4)), steps)] for _ in "ab")
+    parts = [
+        part
+        for step, one, other in zip(steps, old, new, strict=True)
+        for part in [(step, one, 1.0), (step, other, -1.0)] * int(one != other) + [(TRANSITION, one, 1.0)]
+    ]
+    terms, f = np.array(parts, TERM), Function.zero(seen, 3, np.ones(3))
+    view, scratch = f.for_scoring_runs(seen.with_running_sums()), Scratch.for_function(f)
+    compiled_add(view, terms, 1.0)
+    assert f.weights.any()
+    np.testing.assert_allclose(f.gram_scores, f.weights @ seen.rows, atol=1e-9)
+    lengths = [compiled_squared_length(view, terms, scratch) for _ in range(2)]
+    assert lengths == pytest.approx([f.squared_norm()] * 2)
+
+
 @pytest.mark.parametrize("form", ["dense", "sparse", "gram"])
 def test_sparse_sums_of_parts_match_explicit_vectors(form):
     rows = np.random.default_rng(0).integers(-2, 3, (5, 4)).astype(float)
