@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from numbers import Real
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,8 @@ def is_missing(value: Any) -> bool:
 
 def _encode(given: list[Any], place: Locate, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The classes, and the code of each of the given labels."""
-    kinds = {labels.dtype.kind if type(labels) is np.ndarray else "O" for labels in given}
+    are_arrays = set(map(type, given)) == {np.ndarray}
+    kinds = {dtype.kind for dtype in set(map(attrgetter("dtype"), given))} if are_arrays else {"O"}
     if len(kinds) == 1 and kinds <= set("biufUS"):
         flat = np.concatenate(given)
         codes, known = np.full(len(flat), UNKNOWN), flat == flat
@@ -127,6 +129,9 @@ def _as_examples(y: Any, lengths: list[int] | None, name: str) -> list[Any]:
             f"X has {len(lengths)} sequences, but {name} has {len(examples)}. "
             f"Put None in {name} for an unlabelled sequence."
         )
+    are_flat = set(map(type, examples)) == {np.ndarray} and set(map(attrgetter("ndim"), examples)) == {1}
+    if are_flat and lengths in (None, list(map(len, examples))):  # Many short ones are spared the loop.
+        return examples
     for index, labels in enumerate(examples):
         if labels is not None and (type(labels) is not np.ndarray or labels.ndim != 1):
             labels = examples[index] = _as_list(labels, name, index, has_length=lengths is not None)

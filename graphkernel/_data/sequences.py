@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -132,7 +132,7 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 
 def split(flat: Matrix, offsets: np.ndarray) -> np.ndarray:
     """A 1-D object array of the pieces of `flat`, one for each sequence."""
-    pieces = map(flat.__getitem__, starmap(slice, pairwise(offsets.tolist())))
+    pieces = [flat[start:stop] for start, stop in pairwise(offsets.tolist())]
     return np.fromiter(pieces, object, len(offsets) - 1)
 
 
