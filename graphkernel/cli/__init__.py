@@ -27,4 +27,4 @@ __all__ = ["main"]
 )
 @click.version_option(__version__, prog_name="graphkernel")
 def main() -> None:
-    """Label tables, recordings and graphs from a few labelled examples and many unlabelled ones."""
+    """Label tables, recordings, text and graphs from a few labelled examples and many unlabelled ones."""

@@ -39,10 +39,11 @@ def train(
     scheduler: str | None,
     **options: Any,
 ) -> None:
-    """Learn a model from DATA: tables, recordings, graphs, or folders of one kind.
+    """Learn a model from DATA: tables, recordings, text, graphs, or folders of one kind.
 
     A table has a row a step, with the columns `sequence` and `label` and numeric features. An empty label
     is unknown. A recording, or a table with a clock, can have its labels as intervals in an annotation.
+    Text is CoNLL-U, or has a word and its tag on each line.
     A graph is a GraphML file, a LINQS pair of .content and .cites, or an edge list with a table of nodes.
     """
     from sklearn.pipeline import make_pipeline

@@ -101,6 +101,8 @@ def test_words_without_labels_and_words_with_spaces(file, text, words, tags):
         ("in\tO\nhere O\nnow\tO\n", "Line 2 .* a space before the label"),
         ("".join(f"O\tword{number}\n" for number in range(30)), "Put the word first"),
         ('"in"\t"O"\n"Rome"\t"B-LOC"\n', "in quotes"),
+        ("in,O\nRome,B-LOC\n,,O\n", "a comma or a semicolon"),
+        ("in;ADP\nRome;PROPN\n\nHi;_\n", "a comma or a semicolon"),
         ("\tin\tO\n\tRome\tB-LOC\n", "Column 1 .* mostly empty"),
         ("# sent_id = 1\n\n", "no words"),
     ],

@@ -17,6 +17,7 @@ _ID = re.compile(r"\d+([-.]\d+)?")
 _COMMENT = re.compile(r"#( [^\t]+ = | ?\w+ ?= ?\S| new(doc|par)\b)")
 _HEADER = re.compile(r"(words?|tokens?|form|text)([ \t]+(tags?|labels?|u?pos|chunk|ner?)(_tags?)?)+", re.I)
 _NUMBER = re.compile(r"\d|\b(true|false|nan|inf|na|null)\b", re.I)
+_WORD_AND_CELL = re.compile(r".+[,;]([^,;]+)")
 _TABLE_HEADING = re.compile(r"\b(sequence|label)\b", re.I)
 _MOST_COLUMNS_GUESSED = 6
 _MOST_LABELS_UNQUESTIONED = 20
@@ -186,6 +187,9 @@ def _check_words(rows: list[list[str]], column: int, path: FilePath) -> None:
         raise ValueError(f"Column {column + 1} of {path} should hold the words, but is mostly empty.")
     if len(words) > 1 and all(len(word) > 2 and word[0] == word[-1] == '"' for word in words):
         raise ValueError(f"Every word of {path} is in quotes. Save it without them.")
+    joined = (_WORD_AND_CELL.fullmatch(cells[0]) for cells in rows if len(cells) == 1)
+    if sum(bool(found and _is_spelt_as_label(found[1])) for found in joined) > max(1, len(rows) / 2):
+        raise ValueError(f"{path} has a comma or a semicolon before each label. Save it with tabs there.")
     n_words, n_labels = len(set(words)), len({cells[-1] for cells in rows if len(cells) == 2})
     if n_labels > max(2 * n_words, _MOST_LABELS_UNQUESTIONED):
         raise ValueError(
