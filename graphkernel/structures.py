@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel.estimators._training import check_training, seed_of, training_for, warn_unless_converged
-from graphkernel.learning.function import Observations
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.solvers.dual import solve_hinge
 from graphkernel.learning.structures.custom import CustomExamples, Structure
 

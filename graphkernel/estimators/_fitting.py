@@ -14,9 +14,9 @@ from graphkernel.estimators._progress import announce, training_progress
 from graphkernel.estimators._training import seed_of, training_for, warn_unless_converged
 from graphkernel.kernels._base import Origins, Resources, as_kernel
 from graphkernel.kernels._representation import represent
-from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Tables
 from graphkernel.learning.losses import Loss, loss_named
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.training import Solution, Training
 from graphkernel.model import Summary

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
 
 _AVERAGE_POWER = 3.0

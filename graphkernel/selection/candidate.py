@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphkernel.kernels._surroundings import share_of_surroundings
-from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales, ScorePool, Tables
 from graphkernel.learning.losses import Loss
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.training import Solution
 from graphkernel.model.base import leads

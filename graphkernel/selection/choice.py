@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel.kernels._base import Resources
-from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales
 from graphkernel.learning.losses import Loss
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.training import Training
 from graphkernel.model.confidence import Calibration, ErrorEstimate
 from graphkernel.selection.calibration import calibrate

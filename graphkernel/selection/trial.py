@@ -8,9 +8,9 @@ import numpy as np
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._runtime.threads import thread_map
 from graphkernel.kernels._base import Resources
-from graphkernel.learning.function import Observations
 from graphkernel.learning.linkage import Linkage, Scales
 from graphkernel.learning.losses import Loss
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.training import Solution, Training
 from graphkernel.selection.candidate import Candidate, Trained, train

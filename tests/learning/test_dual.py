@@ -10,7 +10,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from graphkernel import SequenceLabeler
 from graphkernel._runtime.compiling import compiled
 from graphkernel.datasets import load_ocr
-from graphkernel.learning.function import Function, Observations, score_run, spare_rows
+from graphkernel.learning.function import Function, score_run, spare_rows
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.solvers.dual import solve_hinge
 from graphkernel.learning.solvers.hinges import AdditiveHinge, hamming_costs
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, Scratch, add, evaluate, squared_length
@@ -177,6 +178,13 @@ def test_a_run_is_scored_as_by_a_matrix_product_whatever_tiles_it_leaves_open(fo
     compiled_score_run(f.for_scoring_runs(seen), 2, scores[:n_steps])
     np.testing.assert_allclose(scores[:n_steps], rows[2 : 2 + n_steps] @ weights.T, atol=1e-4)
     assert np.isnan(scores[-1]).all()
+
+
+def test_sparse_rows_may_list_their_columns_in_any_order_or_twice():
+    rows = sparse.csr_array(([1.0, 2.0, 3.0, 4.0], [2, 0, 1, 1], [0, 2, 4]), (2, 3))
+    seen = Observations.of(rows)
+    assert seen.matrix().toarray().tolist() == [[2, 0, 1], [0, 7, 0]]
+    assert seen.squared_lengths.tolist() == [5, 49]
 
 
 @pytest.mark.parametrize("shape", [(1, 9), (40, 7), (9, 64), (9, 65), (5, 200)])

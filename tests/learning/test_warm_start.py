@@ -8,9 +8,9 @@ import pytest
 from samples import flat, sequences
 from scipy import sparse
 
-from graphkernel.learning.function import Observations
 from graphkernel.learning.losses import LOSSES, loss_named
 from graphkernel.learning.losses.m3 import CompactM3
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.chains import Chains
 from graphkernel.learning.structures.graphs import Graphs, number_transitions
 from graphkernel.learning.training import Training

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from graphkernel.learning.function import Observations
 from graphkernel.learning.losses.costs import cost_matrix
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Operation, Structure
 from graphkernel.learning.training import Solution, Solver, Training
 

@@ -1,7 +1,7 @@
 """The loss that makes the model a conditional random field."""
 
-from graphkernel.learning.function import Observations
 from graphkernel.learning.losses.base import Loss
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.solvers.likelihood import solve_likelihood
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.training import Solver

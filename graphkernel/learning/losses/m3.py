@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from graphkernel.learning.function import GRAM, Function, Observations
+from graphkernel.learning.function import Function
 from graphkernel.learning.losses.base import Loss
+from graphkernel.learning.observations import GRAM, Observations
 from graphkernel.learning.solvers.compact_qp import solve_compact_qp
 from graphkernel.learning.solvers.dual import solve_hinge
 from graphkernel.learning.solvers.hinges import AdditiveHinge

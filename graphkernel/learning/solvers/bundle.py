@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._runtime.compiling import compiled, compiled_inner
-from graphkernel.learning.function import GRAM, Function
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import GRAM
 from graphkernel.learning.solvers.line_search import TERM, TRANSITION, add, evaluate
 from graphkernel.learning.solvers.reweighing import heaviest_atom, reweigh
 

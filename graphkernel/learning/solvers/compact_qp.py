@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from graphkernel.learning.function import GRAM, SPARSE, Function, Observations
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import GRAM, SPARSE, Observations
 from graphkernel.learning.solvers.dual import primal_objective
 from graphkernel.learning.solvers.hinges import AdditiveHinge
 from graphkernel.learning.solvers.linear_programme import Factor, loss_augmented_maximum

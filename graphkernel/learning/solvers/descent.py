@@ -11,7 +11,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from graphkernel._runtime.threads import thread_map
-from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.solvers.dual import solve_hinge
 from graphkernel.learning.solvers.hinges import AdditiveHinge, hamming_costs
 from graphkernel.learning.solvers.likelihood import solve_likelihood

@@ -12,7 +12,8 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from graphkernel._runtime.threads import thread_map
-from graphkernel.learning.function import Function, Observations
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import Observations
 from graphkernel.learning.solvers.bundle_duals import BundleDuals
 from graphkernel.learning.solvers.chain_duals import ChainDuals
 from graphkernel.learning.solvers.hinges import AdditiveHinge, Hinge, RescaledHinge

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._runtime.threads import blocks, thread_map
-from graphkernel.learning.function import GRAM, SPARSE, Function, Observations
+from graphkernel.learning.function import Function
+from graphkernel.learning.observations import GRAM, SPARSE, Observations
 from graphkernel.learning.structures.base import Batch, Structure, all_batches
 from graphkernel.learning.training import Solution, Training, relative_gap, starting_function
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._runtime.compiling import compiled_inner
-from graphkernel.learning.function import DENSE, GRAM, Function, score_step
+from graphkernel.learning.function import Function, score_step
+from graphkernel.learning.observations import DENSE, GRAM
 from graphkernel.learning.solvers.runs import add_runs
 
 # One term of a vector in f's space: `value` times a step under the label `index`, or the transition `index`.

@@ -7,7 +7,7 @@ difference of two running sums, with a few rows at either end, takes their place
 import numpy as np
 
 from graphkernel._runtime.compiling import compiled_inner
-from graphkernel.learning.function import ROWS_IN_A_SUM, Observations
+from graphkernel.learning.observations import ROWS_IN_A_SUM, Observations
 
 
 @compiled_inner
