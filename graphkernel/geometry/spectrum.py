@@ -16,7 +16,7 @@ _DENSE_AUTO_UP_TO = 1200
 _DENSE_LIMIT = 15_000
 _AMG_AUTO_COUNT, _AMG_AUTO_HOPS = 4, 500
 _AMG_SHIFT = 1e-7  # Makes the Laplacian definite for the multigrid set-up.
-_AMG_MAX_ITER = 200
+_AMG_RUNS = (3, 3, 3, 3, 6, 12, 24, 48, 96)  # Iterations. Close eigenvalues need the momentum of long runs.
 
 
 def lowest_eigenpairs(
@@ -72,10 +72,10 @@ def _multigrid_eigenpairs(
     cycle = hierarchy.aspreconditioner()
     vectors = cycle @ np.random.default_rng(seed).standard_normal((laplacian.shape[0], count))
     vectors = linalg.qr(vectors, mode="economic")[0]
-    for _ in range(_AMG_MAX_ITER // 4):  # In short runs, because the tolerance depends on the eigenvalues.
+    for length in _AMG_RUNS:  # In runs, because the tolerance depends on the eigenvalues.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            values, vectors = lobpcg(laplacian, vectors, M=cycle, largest=False, tol=1e-12, maxiter=3)
+            values, vectors = lobpcg(laplacian, vectors, M=cycle, largest=False, tol=1e-12, maxiter=length)
         residual = np.linalg.norm(laplacian @ vectors - vectors * values, axis=0).mean()
         if residual <= tol * max(values[-1], RESOLUTION):
             break

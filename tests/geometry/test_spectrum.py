@@ -27,6 +27,14 @@ def test_solvers_agree_with_the_full_eigendecomposition(solver, dimension, islan
     np.testing.assert_array_equal(np.random.get_state()[1], state)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_multigrid_parts_the_close_eigenvalues_of_alike_islands(seed):
+    points = np.random.default_rng(seed).random((900, 3)) + 10 * (np.arange(900) % 9)[:, None]
+    laplacian = laplacian_of(points)
+    values, vectors = lowest_eigenpairs(laplacian, 12, "amg", seed=0, tol=1e-3)
+    np.testing.assert_allclose(laplacian.matrix @ vectors, vectors * values, atol=2e-4)
+
+
 def test_the_spectrum_does_not_depend_on_the_threads():
     laplacian = laplacian_of(np.random.default_rng(0).random((5000, 5)))
     with limit_blas(1):
