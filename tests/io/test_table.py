@@ -149,7 +149,7 @@ def test_decimal_marks(read, content, decimal, values):
         ("", "holds no table"),
         (b"PK\x03\x04", "Save or extract it as CSV"),
         (b"\x89PNG\x81\x00", "not text"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),  # The bytes name the test: no clock.
     ],
 )
 def test_an_error_names_cause_and_place(read, content, message):
