@@ -6,12 +6,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import IO, TextIO, TypeAlias
 
 import charset_normalizer
 import pyarrow as pa
 
 from graphkernel._runtime.errors import InputError
+from graphkernel.io.unread import refuse_if_known
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -72,12 +74,14 @@ def _decoded(content: io.BytesIO | io.BufferedReader, path: FilePath) -> TextIO:
     content.seek(0)
     opening = content.read(4)
     if opening.startswith(_OFFICE_STARTS):
+        refuse_if_known(Path(path))
         raise InputError(f"{path} is a workbook or an archive, not text. Save or extract it as CSV.", path)
     content.seek(0)
     with suppress(UnicodeError):  # UTF-8 needs no conversion, so a large file is never held whole.
         if not any("\0" in block for block in codecs.iterdecode(_blocks_of(content), "utf-8")):
             content.seek(0)
             return io.TextIOWrapper(content, "utf-8-sig" if opening.startswith(codecs.BOM_UTF8) else "utf-8")
+    refuse_if_known(Path(path))
     content.seek(0)
     if (text := _recoded(content.read())) is None or "\0" in text:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.", path)
