@@ -44,6 +44,11 @@ def reworded(message: str, word: Callable[[str, str], str | None]) -> str:
     return _OPTION.sub(lambda found: word(found[1], found[2]) or found[0], message)
 
 
+def options_named_in(message: str) -> list[tuple[str, str]]:
+    """Each name with its value as Python writes it, which may be empty."""
+    return _OPTION.findall(message)
+
+
 @contextmanager
 def naming(place: str | os.PathLike[str] | None) -> Iterator[None]:
     """An error in this block names the file, or other part, that it is about."""

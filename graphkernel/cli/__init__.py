@@ -12,6 +12,7 @@ from graphkernel.cli.accept import accept
 from graphkernel.cli.demo import demo
 from graphkernel.cli.evaluate import evaluate
 from graphkernel.cli.info import info
+from graphkernel.cli.label import label
 from graphkernel.cli.messages import PlainSpokenGroup
 from graphkernel.cli.predict import predict
 from graphkernel.cli.report import report
@@ -23,7 +24,7 @@ __all__ = ["main"]
 
 @click.group(
     cls=PlainSpokenGroup,
-    commands=[demo, train, predict, accept, report, evaluate, ablate, suggest, info],
+    commands=[demo, label, train, predict, accept, report, evaluate, ablate, suggest, info],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="graphkernel")

@@ -1,8 +1,9 @@
 """A project's labels: seeing them, changing them, and taking a change back."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.annotations.placed import read_time
 from graphkernel.io.dataset import Dataset
 from graphkernel.project.bouts import Bout, Labelled
-from graphkernel.project.editing import Change, Edit, change_for
+from graphkernel.project.editing import Edit, change_for
 from graphkernel.project.file_labelling import label_files
+from graphkernel.project.history import History
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.timeline.fit import describe
@@ -28,47 +30,71 @@ from graphkernel.timeline.recording import Recording, is_date
 from graphkernel.timeline.segments import ERASED, REVIEWED, SUGGESTED
 
 _ATTEMPTS = 5
+_SAME_TIME = 1e-5  # Seconds.
 
 
 class Labels:
-    def __init__(self, new_source: Callable[[str], TimedSource]):
+    def __init__(self, new_source: Callable[[str], TimedSource], history: History):
         """`new_source` takes the name of the work, for its refusal of text and graphs."""
-        self._new_source = new_source
+        self._new_source, self._history = new_source, history
         self._known: dict[str, Any] = {}  # What has been read of the data's files, while they do not change.
-        self._done: list[Change | None] = []
-        self._undone: list[Change | None] = []
 
-    def recordings(self) -> Mapping[str, Recording]:
-        return _Recordings(self._opened("A recording"), self._known)
+    def recordings(self) -> "Recordings":
+        return Recordings(self._opened("A recording"), self._known)
 
     def label(self, name: str, start: Any, end: Any, label: object) -> None:
-        text = ERASED if label is None else tidy_label(str(label))
-        if label is not None and text.casefold() in ("", ERASED, REVIEWED, SUGGESTED):
-            raise InputError(f"{label!r} cannot be a label. To erase, give None.")
+        text = ERASED if label is None else checked_label(label)
         self._save(name, start, end, lambda _, span: Edit([Interval(*span, text)]))
 
     def review(self, name: str, start: Any, end: Any) -> None:
         self._save(name, start, end, lambda _, span: Edit(reviewed=[span]))
 
-    def accept(self, name: str, start: Any, end: Any) -> None:
+    def accept(self, name: str, start: Any, end: Any, shown: Sequence[Interval] | None = None) -> None:
+        """`shown` are the predictions that the person saw, where the project's own may be newer."""
+
         def edit(source: TimedSource, span: Span) -> Edit:
-            own = source.shelf.layers(name).marking().intervals
-            predicted = (
-                _predicted(source, source.model, name)
-                if source.model
-                else _predicted_in_file(source, name, span)
-            )
-            return Edit(
-                [each._replace(origin="accepted") for each in cut_out(clipped(predicted, *span), own.trusted)]
-            )
+            predicted, own = shown, Recordings(source, self._known)[name]
+            if predicted is None and source.model:
+                predicted = _predicted(source, source.model, name)
+            elif predicted is None:
+                predicted = _predicted_in_file(source, name, span)
+            else:
+                predicted = cut_out(predicted, own.reviewed if source.background else ())
+            blank = cut_out(clipped(predicted, *span), own.intervals.trusted)
+            return Edit([each._replace(origin="accepted") for each in blank])
 
         self._save(name, start, end, edit)
 
-    def undo(self) -> bool:
-        return _take_back(self._done, self._undone)
+    def move_boundary(self, name: str, old: float, new: float) -> None:
+        """An interval that ends or starts at `old` does so at `new`. Where two meet there, both do."""
 
-    def redo(self) -> bool:
-        return _take_back(self._undone, self._done)
+        def edit(source: TimedSource, span: Span) -> Edit:
+            trusted = Recordings(source, self._known)[name].intervals.trusted
+            before = next((each for each in trusted if abs(each.end - old) < _SAME_TIME), None)
+            after = next((each for each in trusted if abs(each.start - old) < _SAME_TIME), None)
+            if not (before or after):
+                raise InputError("That boundary has been changed meanwhile. Look at it again.")
+            growing, shrinking = (before, after) if new > old else (after, before)
+            if growing:  # It is painted whole, so that it stays one row of its file.
+                return Edit(
+                    [Interval(min(growing.start, span.start), max(growing.end, span.end), growing.label)]
+                )
+            assert shrinking is not None
+            return Edit(list(clipped([shrinking._replace(label=ERASED, origin="given")], *span)))
+
+        self._save(name, min(old, new), max(old, new), edit)
+
+    def rename(self, old: str, new: object) -> None:
+        text = checked_label(new)
+
+        def edit(source: TimedSource, name: str) -> Edit:
+            trusted = Recordings(source, self._known)[name].intervals.trusted
+            return Edit([each._replace(label=text) for each in trusted if each.label == old != text])
+
+        source = self._opened("A label")
+        with self._history.step():
+            for name in list(source.shelf.subjects):
+                source = self._make(source, name, partial(edit, name=name))
 
     def bouts(self, model: SavedModel) -> list[Bout]:
         source = self._opened("A bout")
@@ -96,58 +122,58 @@ class Labels:
         return source
 
     def _save(self, name: str, start: Any, end: Any, edit_for: Callable[[TimedSource, Span], Edit]) -> None:
-        """If another program saves the file just then, the edit is made again on what that saved."""
+        source = self._opened("An edit")
+        span = _span_in(_subject_named(source, name).recording, start, end, source.shelf.reading.alignment)
+        with self._history.step(name, span):
+            self._make(source, name, lambda source: edit_for(source, span))
+
+    def _make(self, source: TimedSource, name: str, edit_for: Callable[[TimedSource], Edit]) -> TimedSource:
+        """If the file is no longer as `source` read it, the edit is made on a new one, which is returned."""
         for attempts_left in reversed(range(_ATTEMPTS)):
-            source = self._opened("An edit")
             subject = _subject_named(source, name)
-            span = _span_in(subject.recording, start, end, source.shelf.reading.alignment)
             has_column = bool(source.column_of(subject, self._known))
             with locked(subject.file, "editing"):
-                change = change_for(source.shelf, name, edit_for(source, span), has_column, source.background)
+                change = change_for(source.shelf, name, edit_for(source), has_column, source.background)
                 try:
                     if change is not None:
-                        change.apply()
+                        self._history.make(change)
                     break
                 except InputError:
                     if not attempts_left:
                         raise
-        self._done.append(change)
-        self._undone.clear()
+            source = self._opened("An edit")
+        return source
 
 
-class _Recordings(Mapping[str, Recording]):
+class Recordings(Mapping[str, Recording]):
     """A recording's annotations are read when it is looked up."""
 
     def __init__(self, source: TimedSource, known: dict[str, Any]):
-        self._source, self._known = source, known
+        self.source, self._known = source, known
 
     def __getitem__(self, name: str) -> Recording:
-        subject = self._source.shelf.subjects[name]
-        recording, marking = subject.recording, self._source.shelf.layers(name).marking()
-        column = self._source.column_of(subject, self._known)
+        subject = self.source.shelf.subjects[name]
+        recording, marking = subject.recording, self.source.shelf.layers(name).marking()
+        column = self.source.column_of(subject, self._known)
         marks = [each for each in column if each.label.casefold() == REVIEWED]
         intervals = marking.intervals.painted(column.without([*marks, *marking.edited]))
         reviewed = list(clipped(union([*marking.reviewed, *marks]), recording.start, recording.end))
         return replace(recording, intervals=intervals, reviewed=reviewed)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._source.shelf.subjects)
+        return iter(self.source.shelf.subjects)
 
     def __len__(self) -> int:
-        return len(self._source.shelf.subjects)
+        return len(self.source.shelf.subjects)
 
     def __repr__(self) -> str:
         return f"<Recordings {name_some(list(self))}>"
 
 
-def _take_back(changes: list[Change | None], others: list[Change | None]) -> bool:
-    if not changes:
-        return False
-    if (change := changes[-1] and changes[-1].reversed()) is not None:
-        change.apply()
-    changes.pop()
-    others.append(change)
-    return True
+def checked_label(label: object) -> str:
+    if (text := tidy_label(str(label))).casefold() in ("", ERASED, REVIEWED, SUGGESTED):
+        raise InputError(f"{label!r} cannot be a label, since files use it to mark time that has none.")
+    return text
 
 
 def _subject_named(source: TimedSource, name: str) -> Subject:

@@ -16,6 +16,7 @@ from graphkernel.project import settings
 from graphkernel.project.bouts import Bout
 from graphkernel.project.destinations import MODEL, check_destination, check_plot_destination
 from graphkernel.project.file_labelling import FileLabelling
+from graphkernel.project.history import History
 from graphkernel.project.journal import Journal, can_resume
 from graphkernel.project.labels import Labels
 from graphkernel.project.options import Options
@@ -81,11 +82,11 @@ class Project:
         ]
         if not self._paths:
             raise UsageError("A project needs a file or a folder of data.")
-        self._on_event, given = on_event, Options.of(options)
+        self._on_event, self._given = on_event, Options.of(options)
         self._settings = settings.settings_file(self._paths)
-        self._options = given.over(settings.read_settings(self._settings))
-        self._kind = kind_of([*self._paths, *(given.unlabeled or ())])
-        for name in given.misplaced_for(self._kind.noun):
+        self._options = self._given.over(settings.read_settings(self._settings))
+        self._kind = kind_of([*self._paths, *(self._given.unlabeled or ())])
+        for name in self._given.misplaced_for(self._kind.noun):
             raise UsageError(f"`{name}=` does not apply to {self._kind.noun}.")
         is_path = isinstance(model, str | os.PathLike)
         self._model = (
@@ -94,7 +95,8 @@ class Project:
         self._first_model = self._model
         self._is_labelling = False
         self._stock = Stock(self._paths)
-        self._labels = Labels(self._timed_source)
+        self._history = History()
+        self._labels = Labels(self._timed_source, self._history)
 
     def __repr__(self) -> str:
         return f"<Project of {self._kind.noun} in {', '.join(map(str, self._paths))}>"
@@ -129,13 +131,18 @@ class Project:
         with self._working():
             self._labels.accept(recording, start, end)
 
+    def rename(self, old: str, new: str) -> None:
+        """Give a label another name in every recording. If that name is in use, the two are merged."""
+        with self._working():
+            self._labels.rename(old, new)
+
     def undo(self) -> bool:
-        """Take back the last `label`, `review` or `accept`. False if there is none."""
-        return self._labels.undo()
+        """Take back the last `label`, `review`, `accept` or `rename`. False if there is none."""
+        return self._history.undo() is not None
 
     def redo(self) -> bool:
         """Do again what was last undone. False if there is nothing."""
-        return self._labels.redo()
+        return self._history.redo() is not None
 
     def train(
         self, output: FilePath | None = None, *, fresh: bool = False, scheduler: str | None = None
@@ -267,8 +274,7 @@ class Project:
 
     def save_settings(self) -> Path:
         """Write the options to `graphkernel.toml` in the data's folder, and return its path."""
-        folders = [os.path.abspath(path if path.is_dir() else path.parent) for path in self._paths]
-        path = self._settings = self._settings or Path(os.path.commonpath(folders), settings.NAME)
+        path = self._settings = self._settings or settings.new_settings_file(self._paths)
         settings.save_settings(self._options, path)
         return path
 

@@ -16,6 +16,9 @@ Value = TypeVar("Value")
 class Stock:
     def __init__(self, paths: Sequence[Path]):
         self.tables = Held()
+        # The screen does without the files that it cannot read, and without the labels of some others.
+        self.left_out: set[Path] = set()
+        self.without_labels: set[Path] = set()
         self._home = _home_of(paths)
         self._results: dict[str, tuple[object, Any]] = {}
         self._scratch: TemporaryDirectory[str] | None = None  # After training, it goes with the project.

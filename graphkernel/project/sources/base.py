@@ -62,8 +62,9 @@ class Source(ABC):
         self.paths, self.asked, self.model = [*paths, *further], asked, model
         self.stock = stock
         self.options = asked.over(model.remembered) if model else asked
-        self.files = self.find(self.paths)
+        self.files = [file for file in self.find(self.paths) if file not in stock.left_out]
         self.labelled = set(self.find(paths) if further else self.files) & set(self.files)
+        self.labelled -= stock.without_labels
         self.predicted: list[Path] = []  # The files whose labels have been left out as predictions.
 
     @abstractmethod

@@ -1,0 +1,1 @@
+"""A project while a person labels it on the screen."""

@@ -1,0 +1,92 @@
+"""The samples of the recordings that were last looked at."""
+
+import re
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from graphkernel._runtime.cache import Version
+from graphkernel._runtime.events import progress
+from graphkernel.io.dataset import timelines_of
+from graphkernel.project.live.spectra import Spectra
+from graphkernel.project.live.traces import Traces
+from graphkernel.project.sources.tables import Tables
+from graphkernel.project.sources.timed import TimedSource
+
+_MOST_BYTES = 600 << 20
+_CHANNELS_AT_FIRST = 6
+_AXIS_OF_A_SENSOR = re.compile(
+    r"acc|gyr|magn|grav|quat|force|(^|[_. ])([agm]|mag|rot|ori|vel)$", re.IGNORECASE
+)
+
+
+class Samples:
+    def __init__(self) -> None:
+        self._held: dict[tuple[str, Version, object], Traces | Spectra] = {}  # The latest last.
+        self._loading = threading.Lock()
+
+    def of(self, source: TimedSource, name: str) -> Traces | Spectra:
+        subject = source.shelf.subjects[name]
+        key = name, Version.of(subject.file), (source.options, subject.recording)
+        with self._loading:
+            if (found := self._held.pop(key, None)) is None:
+                while sum(each.n_bytes for each in self._held.values()) > _MOST_BYTES:
+                    del self._held[next(iter(self._held))]
+                if isinstance(source, Tables):
+                    found = _traces_of(source, name)
+                else:
+                    found = Spectra(subject.file, subject.recording.end, subject.sample_rate or 1)
+            self._held[key] = found
+            return found
+
+
+def _traces_of(source: Tables, name: str) -> Traces:
+    with progress("Indexing the recording", has_end=False):
+        dataset = source._tables.unlabelled.load(
+            source._tables.unlabelled.parts[source.files.index(source.shelf.subjects[name].file)].item
+        )
+        pieces = [
+            (timeline.starts, steps.toarray() if sparse.issparse(steps) else np.asarray(steps))
+            for timeline, steps in zip(timelines_of(dataset), dataset.data, strict=True)
+            if timeline.recording == name
+        ]
+        times, values = pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
+        return Traces(times, values)
+
+
+def is_named_like_a_clock(name: str) -> bool:
+    return name.lower() in ("time", "t", "frame")
+
+
+class Point(NamedTuple):
+    """One of a pose, with the places of its channels."""
+
+    name: str
+    x: int
+    y: int
+    likelihood: int | None
+
+
+def points_among(channels: Sequence[str]) -> list[Point]:
+    places = {name.casefold(): place for place, name in enumerate(channels)}
+    points = [
+        Point(name[:-2], place, places[f"{stem}y"], places.get(f"{stem}likelihood"))
+        for place, name in enumerate(channels)
+        if re.fullmatch(r".+[_. -][xX]", name)
+        and f"{(stem := name[:-1].casefold())}y" in places
+        and not _AXIS_OF_A_SENSOR.search(name[:-2])
+    ]
+    return points if len(points) > 1 else []
+
+
+def channels_to_show(channels: Sequence[str]) -> list[int]:
+    """Until the person has chosen."""
+    telling = [
+        place
+        for place, name in enumerate(channels)
+        if not (name.casefold().endswith("likelihood") or is_named_like_a_clock(name))
+    ]
+    return telling[:_CHANNELS_AT_FIRST] or [0]

@@ -1,0 +1,1 @@
+"""The labelling screen: routes over a project, and the page in `static`."""

@@ -1,0 +1,28 @@
+// The pictures of the signal in view, and whether a person can see it yet.
+
+import { lengthOf } from "../spans.js";
+import { store } from "../store.js";
+import { Sheet } from "./canvas.js";
+import { Feed } from "./feed.js";
+
+export const feeds = {
+  traces: new Feed("traces", 0.25),
+  spectrogram: new Feed("spectrogram", 0.1),
+  confidence: new Feed("confidence", 0.25),
+  wholeTraces: new Feed("traces", 0),
+  wholeSpectrogram: new Feed("spectrogram", 0),
+};
+
+/** @type {unknown[]} */
+let drawn = [];
+
+export function noteDrawn() {
+  const isCurrent = feeds.traces.isCurrent && (!store.open?.description.sound || feeds.spectrogram.isCurrent);
+  drawn = isCurrent ? [store.open, store.view] : [];
+}
+
+export const isDrawn = () => drawn[0] === store.open && drawn[1] === store.view;
+
+export const secondsInAPixel = () => lengthOf(store.view) / new Sheet("timeline", store.view).across;
+
+export const shownChannels = () => store.channels ?? store.open?.description.channels_at_first ?? [];
