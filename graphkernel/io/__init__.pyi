@@ -9,7 +9,7 @@ from .graphs.edge_list import read_edge_list as read_edge_list
 from .graphs.graphml import read_graphml as read_graphml
 from .graphs.linqs import read_linqs as read_linqs
 from .sound.recordings import read_recordings as read_recordings
-from .tables.delimited import read_table as read_table
 from .tables.letter_data import read_letter_data as read_letter_data
 from .tables.npz import read_npz as read_npz
 from .tables.svmhmm import read_svmhmm as read_svmhmm
+from .tables.table import read_table as read_table

@@ -47,6 +47,10 @@ class Dataset:
         Each sequence's group, where a column names it.
     unread_columns : list of str
         Where features were chosen by name: the table's columns that served no purpose and were not ignored.
+    skeleton : list of (str, str)
+        For poses whose file has one: the points that each edge joins. Point `nose` is `nose_x` and `nose_y`.
+    units : list of (str, str)
+        Each channel with its unit, where the file tells it.
 
     Examples
     --------
@@ -71,6 +75,8 @@ class Dataset:
     timelines: list[Timeline] | None = None
     groups: list[str] | None = None
     unread_columns: list[str] = field(default_factory=list)
+    skeleton: list[tuple[str, str]] = field(default_factory=list)
+    units: list[tuple[str, str]] = field(default_factory=list)
 
     def __repr__(self) -> str:
         labelled = sum(labels is not None for labels in self.target)

@@ -11,7 +11,9 @@ from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.io.dataset import name_of
 from graphkernel.io.text import FilePath
+from graphkernel.io.unread import how_to_export
 
+HIDDEN = (".", "~$")  # Excel keeps the second kind beside a workbook that is open.
 _ABOUT_THE_DATA = ("readme", "license", "licence", "notes")
 
 
@@ -29,12 +31,17 @@ def find_files(
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         found = list(files_under(path, suffixes)) if path.is_dir() else [path]
         if not found:
-            raise InputError(f"The folder {path} has no file that ends in {', '.join(suffixes)}.")
+            raise no_data_in(path, suffixes)
         for file in found:
             files.setdefault(file.resolve(), file)
     if unread:
         warn_of_unread(given, files, suffixes, unread)
     return list(files.values())
+
+
+def no_data_in(folder: Path, suffixes: Iterable[str]) -> InputError:
+    advice = how_to_export(files_under(folder, ("",)))
+    return InputError(f"The folder {folder} has no file that ends in {', '.join(suffixes)}.{advice}", folder)
 
 
 def warn_of_unread(
@@ -60,13 +67,13 @@ def is_about_the_data(file: Path) -> bool:
 
 def warn_of_unused(files: list[Path], reason: str) -> None:
     if files:
-        warn(f"Not used: {name_some(files)}. {reason}")
+        warn(f"Not used: {name_some(files)}. {reason}{how_to_export(files)}")
 
 
 def files_under(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     """The files at any depth that end in one of `suffixes`, in order of name. Hidden ones are skipped."""
     for entry in sorted(folder.iterdir()):
-        if entry.name.startswith("."):
+        if entry.name.startswith(HIDDEN):
             continue
         if not entry.is_dir():
             if entry.name.lower().endswith(suffixes):

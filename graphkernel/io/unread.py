@@ -65,7 +65,13 @@ _UNREAD = (
     Unread("a C3D file of motion capture", "Export its trajectories as CSV.", (".c3d",)),
     Unread("an archive", "Extract the files in it.", (".zip", ".7z", ".bz2", ".xz")),
 )
-SUFFIXES = tuple(suffix for each in _UNREAD for suffix in each.suffixes)
+# Pickles and archives lie beside data for many reasons.
+OF_DATA = tuple(
+    suffix
+    for each in _UNREAD
+    for suffix in each.suffixes
+    if not each.noun.startswith(("a pickle", "an archive"))
+)
 
 
 def refuse_if_known(path: Path) -> None:
@@ -78,7 +84,7 @@ def how_to_export(files: Iterable[Path]) -> str:
     """Sentences on the first file of each of these formats, each after a space."""
     firsts: dict[Unread, Path] = {}
     for file in files:
-        if form := _format_of(file):
+        if (form := _format_of(file)) and form.suffixes:
             firsts.setdefault(form, file)
     return "".join(f" {file.name} is {form.noun}. {form.advice}" for form, file in firsts.items())
 

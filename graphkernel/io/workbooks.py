@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.errors import InputError
+from graphkernel.io.formats import suffixes_of
 from graphkernel.io.text import FilePath
 from graphkernel.io.unread import refuse_if_known
 from graphkernel.timeline.clock import Clock
@@ -21,7 +22,6 @@ from graphkernel.timeline.clock import Clock
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-SUFFIXES = (".xlsx", ".xlsm")
 MAX_BYTES, MAX_CELLS = 1 << 30, 20_000_000
 _OPENING_ROWS = 200
 _BLOCK_BYTES = 1 << 22
@@ -41,7 +41,7 @@ class Worksheet(NamedTuple):
 
 
 def is_workbook(path: FilePath) -> bool:
-    return Path(path).suffix.lower() in SUFFIXES
+    return Path(path).suffix.lower() in suffixes_of("tables", "workbook")
 
 
 def worksheets(path: FilePath) -> list[Worksheet]:

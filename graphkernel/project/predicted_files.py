@@ -9,10 +9,9 @@ from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.files import locked
 from graphkernel._runtime.warning import warn
 from graphkernel.io.annotations.annotation import is_table_of_bouts
-from graphkernel.io.annotations.files import parse, recordings_in
+from graphkernel.io.annotations.files import marked_as_predicted, parse, recordings_in, text_of
 from graphkernel.io.annotations.source import Source
 from graphkernel.io.origins import Entry, Part, digest_of_file, entry_of, whole_file_entries, write_entry
-from graphkernel.io.text import open_text
 from graphkernel.project.destinations import TABLE, Inputs, check_destination, holds_predictions
 from graphkernel.project.output import write_text
 
@@ -51,6 +50,8 @@ def accept_file(path: Path) -> bool:
                 "accept those.",
                 path,
             )
+        elif not entry and (marked := _marked_in(path)):
+            entry = Entry(marked)
         if entry and (entry.tags or any(part.predicted or part.has_blanks for part in entry.parts)):
             write_entry(path, entry.as_accepted())
         elif not entry and whole_file_entries(path):
@@ -63,9 +64,16 @@ def accept_file(path: Path) -> bool:
 def _bouts_in(path: Path) -> list[Part]:
     with suppress(InputError):  # Then it cannot be read as labels either.
         if is_table_of_bouts(path):
-            source = Source(path, open_text(path).read(), sample_rate=None)
+            source = Source(path, text_of(path), sample_rate=None)
             tracks = {name: parse(source._replace(recording=name)) for name in recordings_in(source)}
             return [Part(own.tier, name, own.segments, has_blanks=True) for name, own in tracks.items()]
+    return []
+
+
+def _marked_in(path: Path) -> list[Part]:
+    with suppress(InputError):
+        marked = marked_as_predicted(Source(path, text_of(path)))
+        return [Part(None, name, own, has_blanks=True) for name, own in marked.items()]
     return []
 
 

@@ -12,7 +12,13 @@ from graphkernel.io.annotations.source import Source
 from graphkernel.project.destinations import Inputs, Output, check_destination
 from graphkernel.project.sources.timed import TimedSource
 
-_SUFFIX_OF_FORMAT = {"textgrid": ".TextGrid", "elan": ".eaf", "raven": ".selections.txt", "audacity": ".txt"}
+_SUFFIX_OF_FORMAT = {
+    "textgrid": ".TextGrid",
+    "elan": ".eaf",
+    "raven": ".selections.txt",
+    "audacity": ".txt",
+    "boris": ".boris",
+}
 FORMATS = ("csv", "intervals", *_SUFFIX_OF_FORMAT)
 _TRACK = Output("an annotation", lambda _: True)  # `check_track` judges by the labels in it.
 
@@ -34,7 +40,9 @@ def track_paths(
         raise UsageError(f"`format={form!r}` holds times, so it needs `time_column=` or `rate=`.")
     if implied is None:
         if output.exists() and not output.is_dir():
-            raise UsageError(f"`output=` must be a folder, or end in .TextGrid, .eaf, .txt or .csv: {output}")
+            raise UsageError(
+                f"`output=` must be a folder, or end in .TextGrid, .eaf, .boris, .txt or .csv: {output}"
+            )
         _check_names(names)
         return {name: output / f"{name}{ending}{_SUFFIX_OF_FORMAT[form]}" for name in names}
     if implied != form or len(names) > 1:

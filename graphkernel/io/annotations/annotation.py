@@ -11,8 +11,10 @@ import numpy as np
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.files import content_of, locked, replacing
-from graphkernel.io.annotations.files import editor_of, headings_of, parse, recordings_in
+from graphkernel.io.annotations.files import as_table, editor_of, headings_of, parse, recordings_in, text_of
 from graphkernel.io.annotations.source import Source
+from graphkernel.io.annotations.table import parse_table
+from graphkernel.io.formats import is_binary
 from graphkernel.io.origins import (
     Entry,
     Part,
@@ -22,7 +24,6 @@ from graphkernel.io.origins import (
     whole_file_entries,
     write_entry,
 )
-from graphkernel.io.text import open_text
 from graphkernel.timeline.intervals import Interval, Origin
 from graphkernel.timeline.overlaps import tidy_label
 from graphkernel.timeline.placement import spans_of
@@ -37,16 +38,21 @@ class File:
     """The state of an annotation's file at one moment. It need not exist."""
 
     def __init__(self, path: Path):
-        self.path, self.content = path, content_of(path)
+        self.path, self._is_binary = path, is_binary(path, "annotations") and path.exists()
+        self.content = (
+            b"" if self._is_binary else content_of(path)
+        )  # It may hold a night, and is never written.
         self.entry = None if self.content is None else entry_of(path)
 
     @cached_property
     def text(self) -> str:
-        return "" if self.content is None else open_text(self.path).read()
+        return "" if self.content is None else text_of(self.path)
 
     @cached_property
     def is_disposable(self) -> bool:
         """Whether it is as we wrote it, and holds nothing that is not also elsewhere."""
+        if self._is_binary:
+            return False
         return not self.content or digest_of(self.content) in noted_digests(self.path, self.entry)
 
     @cached_property
@@ -159,8 +165,12 @@ class Annotation:
             return blank._replace(
                 predicted=predicted, has_blanks=not given and (old.given is None or bool(predicted))
             )
+        if self.track.predicted:
+            return blank._replace(predicted=self.track.predicted, has_blanks=True)
         if self.file.is_table_of_bouts:  # It was piped or moved, so its rows are ours while they tell so.
-            cells = parse(self.source._replace(tier=BOUT_COLUMNS[-1], tier_is_optional=False)).segments
+            cells = parse_table(
+                as_table(self.source)._replace(tier=BOUT_COLUMNS[-1], tier_is_optional=False)
+            ).segments
             rated = {each[:2]: each.label for each in cells if each.label.strip()}
             if all(_PROBABILITY.fullmatch(cell) for cell in rated.values()):  # Or else a person's own scale.
                 predicted = [each for each in self._labelled if each[:2] in rated]

@@ -17,6 +17,7 @@ from graphkernel.io.annotations.names import without_suffix
 from graphkernel.io.cells import is_number, read_text_cell
 from graphkernel.io.tables.rows import Row
 from graphkernel.io.text import FilePath
+from graphkernel.timeline.segments import Segment
 
 _PLAYER = re.compile(r"\|? ?player #\d+: ?", re.IGNORECASE)
 
@@ -92,6 +93,20 @@ def by_medium(groups: dict[str, list[Interval]], headings: Headings, preamble: S
     whole = {name: each.events for name, each in observations.items()}
     sole = next(iter(whole)) if len(whole) == 1 else None
     return Recordings(whole | intervals, list(dict.fromkeys(names)), aliases, [*filter(None, whole)], sole)
+
+
+def mark_for(segment: Segment) -> str:
+    """A comment that follows a prediction into the exports of BORIS, and fits while that is unchanged."""
+    return f"predicted by graphkernel: {segment.label} from {segment.start:.3f} to {segment.end:.3f}"
+
+
+def marked_as_predicted(events: Sequence[Interval], headings: Headings) -> list[Segment]:
+    behaviors, comments = headings.find("behaviou?r"), headings.find("comment( start)?")
+    if not (headings.is_boris and comments):
+        return []
+    segments = (Segment(each.start, each.end, read_text_cell(each.cells[behaviors[0]])) for each in events)
+    pairs = zip(segments, events, strict=True)
+    return [segment for segment, each in pairs if each.cells[comments[0]].strip() == mark_for(segment)]
 
 
 def _observation(events: list[Interval], headings: Headings, facts: list[list[str]]) -> _Observation:

@@ -64,6 +64,8 @@ def write_predicted(
     # If the writing fails, or an editor saves its old copy, the earlier predictions are still known as such.
     earlier = {Segment(*each[:3]) for each in target.annotation.intervals if each.origin == "predicted"}
     ours = as_written(track.segments, predicted)
+    if editor := editor_of(annotation.source):
+        text = editor.mark_predicted(annotation.source._replace(text=text), ours)
     part = Part(
         track.tier,
         annotation.key,

@@ -9,20 +9,34 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from graphkernel._runtime.errors import InputError
-from graphkernel.io.annotations.files import headings_of
-from graphkernel.io.annotations.names import annotated_stem, is_raven_name, media_stem
+from graphkernel.io.annotations.files import headings_of, holds_only_intervals
+from graphkernel.io.annotations.names import annotated_stem, is_raven_name, media_stem, night_of
 from graphkernel.io.dataset import name_of
-from graphkernel.io.folders import files_under
-from graphkernel.io.formats import suffixes_of
+from graphkernel.io.folders import HIDDEN, files_under
+from graphkernel.io.formats import is_binary, is_of_kind, suffixes_of
 from graphkernel.io.text import first_lines
+from graphkernel.io.workbooks import is_workbook
 from graphkernel.timeline.recording import Recording
 
 SUFFIXES = suffixes_of("annotations")
 EDITS = ".edits.csv"
 # Beside `a.csv`, a table of its intervals needs another name.
-_ENDINGS = [mark + word for word in ("labels", "annotations", "intervals", "events") for mark in "._-"]
+_WORDS = ("labels", "annotations", "intervals", "events")
+_ENDINGS = [mark + word for word in _WORDS for mark in "._-"]
 _ONLY_FOR_ANNOTATIONS = (".textgrid", ".phn", ".lab", ".eaf", ".mlf", ".selections.txt")
-_ALSO_FOR_ANNOTATIONS = (".txt", ".csv", ".tsv", ".xlsx", ".srt", ".vtt", ".rttm")
+_ALSO_FOR_ANNOTATIONS = (
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xlsm",
+    ".edf",
+    ".bdf",
+    ".boris",
+    ".srt",
+    ".vtt",
+    ".rttm",
+)
 _TWO_TIMES = re.compile(r"\s*[\d.,]+[\s,;]+[\d.,]+[\s,;]")
 
 
@@ -33,17 +47,24 @@ class Subject(NamedTuple):
     file: Path
     part: str | None = None  # Its name in a file that holds several.
     sample_rate: float | None = None  # Of a sound.
+    joined_as: Path | None = None  # What its file would be called, if that is only the first of several.
+
+    @property
+    def stem(self) -> str:
+        return name_of(self.joined_as or self.file)
 
     @property
     def key(self) -> str:
         """By which a table of several recordings, or a tool's list of media, may name it."""
-        return str(self.file) if self.part is None else self.recording.name
+        return str(self.joined_as or self.file) if self.part is None else self.recording.name
 
     @property
     def stems(self) -> list[str]:
         """What its annotations may be called, less their suffix."""
         own = [] if self.part is None else [Path(self.part).name]
-        stems = dict.fromkeys([name_of(self.file), media_stem(self.file)])
+        stems = dict.fromkeys([self.stem, name_of(self.file), media_stem(self.file), night_of(self.stem)])
+        if self.joined_as and self.stem == self.file.parent.resolve().name:  # The folder is the recording.
+            own += _WORDS
         return [*own, *stems, self.file.name, *(stem + ending for stem in stems for ending in _ENDINGS)]
 
 
@@ -52,8 +73,9 @@ class Namesakes:
 
     def __init__(self, subjects: Sequence[Subject], folder: Path | None):
         self._folder, self._data = folder, {subject.file.resolve() for subject in subjects}
-        self._uses = Counter(name_of(file) for file in self._data)
-        self._neighbours = Counter((file.parent, name_of(file)) for file in {each.file for each in subjects})
+        stems = {subject.file: subject.stem for subject in subjects}
+        self._uses = Counter(stems.values())
+        self._neighbours = Counter((file.parent, stem) for file, stem in stems.items())
         self._beside = cache(lambda parent: _by_name(files_in(parent)))
         self._below = _by_name(files_under(folder, SUFFIXES)) if folder else {}
 
@@ -69,7 +91,7 @@ class Namesakes:
     def edits(self, subject: Subject, tier: str | None) -> list[Path]:
         """Those for no tier in particular, and then those for `tier`, or for the only one that has any."""
         stems = [_edits_stem(subject, whole) for whole in (False, True)]
-        stems = stems[self._neighbours[subject.file.parent, name_of(subject.file)] > 1 :]
+        stems = stems[self._neighbours[subject.file.parent, subject.stem] > 1 :]
         plain = self._anywhere(subject, [f"{stem}.edits" for stem in stems])
         tiered: dict[str, list[Path]] = {}
         for file in self._anywhere(subject, [f"{stem}@" for stem in stems]):
@@ -84,9 +106,9 @@ class Namesakes:
 
     def new_edits(self, subject: Subject, tier: str | None) -> Path:
         """Where a recording's edits go. A folder of annotations takes them, since data is often read-only."""
-        stem = _edits_stem(subject, self._neighbours[subject.file.parent, name_of(subject.file)] > 1)
+        stem = _edits_stem(subject, self._neighbours[subject.file.parent, subject.stem] > 1)
         folder = self._folder or subject.file.parent
-        if self._folder and self._uses[name_of(subject.file)] > 1:
+        if self._folder and self._uses[subject.stem] > 1:
             folder /= Path(subject.recording.name.partition(":")[0]).parent
         return folder / f"{stem}{'@' + _escaped(tier) if tier else ''}{EDITS}"
 
@@ -101,7 +123,7 @@ class Namesakes:
         found = list(dict.fromkeys(file for stem in stems for file in by_name.get(stem, ())))
         if self._folder is None or not in_folder:
             return found
-        return _match_by_folder(subject.file, found, self._folder, self._uses[name_of(subject.file)] == 1)
+        return _match_by_folder(subject.file, found, self._folder, self._uses[subject.stem] == 1)
 
 
 def is_suggestions(path: Path) -> bool:
@@ -116,14 +138,14 @@ def is_edits(path: Path) -> bool:
 def lookalikes(files: Sequence[Path], folder: Path | None, data_suffixes: tuple[str, ...]) -> Iterator[Path]:
     """The files that could be meant to annotate one of `files`, or that belong to no recording."""
     beside = [file for parent in dict.fromkeys(file.parent for file in files) for file in files_in(parent)]
-    data = {file for file in beside if file.name.lower().endswith(data_suffixes) and not headings_of(file)}
+    data = {file for file in beside if file.name.lower().endswith(data_suffixes) and _may_be_data(file)}
     ours = {name_of(file).casefold() for file in files}
     stems, data = ours | {name_of(file).casefold() for file in data}, data | set(files)
     suffixes = (*_ONLY_FOR_ANNOTATIONS, *_ALSO_FOR_ANNOTATIONS)
     for file in beside if folder is None else files_under(folder, suffixes):
         name = file.name.casefold()
         if (
-            name.startswith(".")
+            name.startswith(HIDDEN)
             or file in data
             or is_suggestions(file)
             or is_edits(file)
@@ -136,7 +158,7 @@ def lookalikes(files: Sequence[Path], folder: Path | None, data_suffixes: tuple[
                 yield file
         elif (
             name.endswith(_ONLY_FOR_ANNOTATIONS)
-            or headings_of(file)
+            or holds_only_intervals(file)
             or any(map(_TWO_TIMES.match, first_lines(file)[:2]))
         ):
             yield file
@@ -147,7 +169,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def _edits_stem(subject: Subject, with_suffix: bool) -> str:
-    stem = subject.file.name if with_suffix else name_of(subject.file)
+    stem = subject.file.name if with_suffix else subject.stem
     return stem if subject.part is None else f"{stem}.{_escaped(subject.part)}"
 
 
@@ -161,7 +183,8 @@ def _by_name(files: Iterable[Path]) -> dict[str, list[Path]]:
     by_name: dict[str, list[Path]] = {}
     known = (file for file in files if file.suffix.lower() in SUFFIXES)
     for file in sorted(known, key=lambda file: SUFFIXES.index(file.suffix.lower())):
-        by_name.setdefault(annotated_stem(file), []).append(file)
+        for stem in dict.fromkeys([annotated_stem(file), night_of(file.stem)]):
+            by_name.setdefault(stem, []).append(file)
         if is_edits(file) and "@" in file.name:
             by_name.setdefault(file.name.rpartition("@")[0] + "@", []).append(file)
     return by_name
@@ -169,10 +192,16 @@ def _by_name(files: Iterable[Path]) -> dict[str, list[Path]]:
 
 def _holds_annotation(file: Path) -> bool:
     """Tables of other things lie beside recordings too."""
+    if is_binary(file, "annotations"):
+        return holds_only_intervals(file) or (is_workbook(file) and is_of_kind(file, "annotations"))
     if file.suffix.lower() == ".eaf":
         return any("ANNOTATION_DOCUMENT" in line for line in first_lines(file))
     needs_header = file.suffix.lower() in (".csv", ".tsv") or is_raven_name(file.name)
     return not needs_header or headings_of(file) is not None
+
+
+def _may_be_data(file: Path) -> bool:
+    return is_of_kind(file, "tables") and not holds_only_intervals(file)
 
 
 def _is_transcript(file: Path) -> bool:

@@ -11,6 +11,12 @@ from pathlib import Path
 from graphkernel._runtime.errors import InputError
 from graphkernel.io.text import FilePath
 
+VIDEOS = (".mp4", ".avi", ".mov", ".mkv", ".mpg", ".mpeg", ".wmv", ".webm", ".m4v", ".mts")
+# What a night's files have after its name. In Sleep-EDF, the letter before that is the scorer's.
+_OF_A_NIGHT = re.compile(
+    r"((?<=^S[CT]\d{4}[A-Z])\w)?[-_. ]+(psg|hypno(gram)?|(sleep[-_ ]?)?(scoring|stages|staging)|base)$",
+    re.IGNORECASE,
+)
 _RAVEN_ENDING = re.compile(r"(\.Table\.\d+)?\.selections$", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(?:[a-z][a-z\d]{1,6}|3gp)(\.gz)?$", re.IGNORECASE)
 # What DeepLabCut and SLEAP put around the name of a video.
@@ -26,6 +32,11 @@ _ABSOLUTE = re.compile(r"[/\\]|\w+:[/\\]")
 def annotated_stem(path: FilePath) -> str:
     """`a` for `a.txt` and for `a.Table.1.selections.txt`."""
     return _RAVEN_ENDING.sub("", Path(path).stem)
+
+
+def night_of(stem: str) -> str:
+    """`n1` for `n1-PSG` and for `n1-Hypnogram`."""
+    return _OF_A_NIGHT.sub("", stem)
 
 
 def without_suffix(name: str) -> str:

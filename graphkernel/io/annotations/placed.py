@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel.io.annotations.annotation import Annotation
 from graphkernel.io.cells import NumberReader, is_number
+from graphkernel.io.edf import NO_DATE
 from graphkernel.io.tables.stamps import read_stamps
 from graphkernel.timeline.clock import SECONDS, Clock
 from graphkernel.timeline.intervals import (
@@ -28,9 +30,9 @@ from graphkernel.timeline.intervals import (
 )
 from graphkernel.timeline.marking import ALL_TIME, Marking
 from graphkernel.timeline.overlaps import one_at_a_time
-from graphkernel.timeline.placement import Placement, spans_of
+from graphkernel.timeline.placement import DAY, Placement, spans_of
 from graphkernel.timeline.readings import Alignment, place
-from graphkernel.timeline.recording import Recording
+from graphkernel.timeline.recording import Recording, is_date
 from graphkernel.timeline.segments import ERASED, REVIEWED, SUGGESTED, Segment, mark_of
 
 _MOST_CONTRADICTED = 0.1  # Of a second annotation's time.
@@ -50,9 +52,8 @@ class Placed:
             own = spans_of(annotation.intervals) if annotation.intervals else spans_of(annotation.marks)
             spans = own if len(own) else spans_of(each for each in track.others if each.label.strip())
             is_checked = is_checked and bool(len(own)) and alignment is not None
-            self.placement = place(
-                spans, track.clock, extent, alignment or Alignment(), annotation.path, is_checked
-            )
+            alignment = _from_zero(track.zero, alignment or Alignment(), extent)
+            self.placement = place(spans, track.clock, extent, alignment, annotation.path, is_checked)
         self.intervals = self.placement.forth(annotation.intervals)
         self.unnamed, self._marks = map(self.placement.forth, (annotation.unnamed, annotation.marks))
 
@@ -143,6 +144,15 @@ class Layers(NamedTuple):
                 own for own in spans if bisect_left(middles, own.start) < bisect_left(middles, own.end)
             )
         return [ALL_TIME]
+
+
+def _from_zero(zero: float | None, asked: Alignment, recording: Recording) -> Alignment:
+    """A file's own start counts unless the user says otherwise. Without its date, the time of day does."""
+    if zero is None or asked.offset or asked.times == "start" or not is_date(recording.start):
+        return asked
+    if any(NO_DATE <= each < NO_DATE + DAY for each in (zero, recording.start)):
+        zero += DAY * round((recording.start - zero) / DAY)
+    return replace(asked, offset=zero, offset_clock=Clock("date"))
 
 
 def read_alignment(offset: str | float | None, times: str | None, zone: str | None) -> Alignment:

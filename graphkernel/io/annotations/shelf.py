@@ -10,7 +10,13 @@ from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.io.annotations.annotation import Annotation, File, is_table_of_bouts, noted_digests
-from graphkernel.io.annotations.files import headings_of, media_in, names_in, recordings_in
+from graphkernel.io.annotations.files import (
+    headings_of,
+    holds_own_intervals,
+    media_in,
+    names_in,
+    recordings_in,
+)
 from graphkernel.io.annotations.matching import (
     SUFFIXES,
     Namesakes,
@@ -20,12 +26,13 @@ from graphkernel.io.annotations.matching import (
     is_suggestions,
     lookalikes,
 )
-from graphkernel.io.annotations.names import annotated_stem, media_stem
+from graphkernel.io.annotations.names import VIDEOS, annotated_stem, media_stem
 from graphkernel.io.annotations.placed import Layers, Placed
 from graphkernel.io.annotations.source import Source
 from graphkernel.io.dataset import warn_of_case_clashes
-from graphkernel.io.folders import files_under, warn_of_unused
+from graphkernel.io.folders import HIDDEN, files_under, warn_of_unused
 from graphkernel.io.origins import digest_of_file, entry_of
+from graphkernel.io.workbooks import is_workbook
 from graphkernel.timeline.intervals import Stretch
 from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.overlaps import remark_on_overlaps
@@ -33,8 +40,7 @@ from graphkernel.timeline.readings import Alignment
 from graphkernel.timeline.recording import as_one, is_date
 from graphkernel.timeline.segments import SUGGESTED
 
-_TABLES = (".csv", ".tsv", ".txt")
-_VIDEOS = (".mp4", ".avi", ".mov", ".mkv", ".mpg", ".mpeg", ".wmv", ".webm", ".m4v", ".mts")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
 class Reading(NamedTuple):
@@ -115,7 +121,10 @@ class Shelf:
         """The files that may be a recording's own annotations."""
         if self.reading.place is not None and self._is_one_file:
             return [self.reading.place]
-        return [*self._namesakes[name], *(path for path in self._diaries if name in self._names_in(path))]
+        apart = [*self._namesakes[name], *(path for path in self._diaries if name in self._names_in(path))]
+        file = self.subjects[name].file
+        is_replaced = bool(apart) and self.reading.place is not None
+        return [*[file] * (not is_replaced and holds_own_intervals(file, self.reading.tier)), *apart]
 
     def warn_of_unused(self, data_suffixes: tuple[str, ...]) -> None:
         """Call it once all the recordings' annotations have been read."""
@@ -163,7 +172,7 @@ class Shelf:
         tables = [
             path
             for path in dict.fromkeys(found)
-            if not (is_suggestions(path) or path.name.startswith("."))
+            if not (is_suggestions(path) or path.name.startswith(HIDDEN))
             and (headings := headings_of(path))
             and headings.recordings
         ]
@@ -173,10 +182,10 @@ class Shelf:
 
     def _names_in_table(self, path: Path) -> dict[str, str]:
         """For each recording that a table names, how."""
-        source = Source(path, self._file(path).text)
+        source = Source(path, self._file(path).text, self.reading.tier)
         keys = {subject.key: name for name, subject in self.subjects.items()}
         names = names_in(source, list(keys))
-        if names and (strays := sorted(set(recordings_in(source)) - set(names.values()))):
+        if names and (strays := sorted(set(recordings_in(source) or media_in(source)) - set(names.values()))):
             warn(f"Not used: the rows of {path} for {name_some(strays, 4)}, which are not among the data.")
         return {keys[key]: name for key, name in names.items()}
 
@@ -187,9 +196,14 @@ class Shelf:
             raise InputError(
                 "it holds suggestions, which are not labels. Save your labels under another name.", path
             )
-        key = self._names_in(path).get(name)
-        if key is None and (named := recordings_in(Source(path, file.text))):
-            if self._names_in(path) or not self._is_meant_for(subject, file, named):
+        if path == subject.file and subject.part is None:  # An offset or a tier may be meant for other files.
+            source = self.source_for(subject, file)._replace(tier_is_optional=True)
+            alignment = self.reading.alignment if is_workbook(path) else Alignment()
+            return Placed(Annotation(file, source), subject.recording, alignment)
+        if (key := self._names_in(path).get(name)) is None and self._names_in(path):
+            return None
+        if key is None and (named := recordings_in(Source(path, file.text, self.reading.tier))):
+            if not self._is_meant_for(subject, file, named):
                 return None
             key = named[0]
         elif key is None and len(sharing := self._sharing(path, subject)) > 1:
@@ -203,12 +217,15 @@ class Shelf:
 
     def _is_meant_for(self, subject: Subject, file: File, named: list[str]) -> bool:
         """Of a table whose rows name none of the recordings: whether they name its video, or its old name."""
-        source, is_namesake = Source(file.path, file.text), annotated_stem(file.path) in subject.stems
+        source, is_namesake = (
+            Source(file.path, file.text, self.reading.tier),
+            annotated_stem(file.path) in subject.stems,
+        )
         media = [Path(name.replace("\\", "/")) for name in media_in(source)]
         siblings = (subject.file.parent / f"{media_stem(name)}{subject.file.suffix}" for name in media)
         is_another = any(each.is_file() and not headings_of(each) for each in siblings)
         headings = headings_of(file.path)
-        is_of_a_video = any(name.suffix.lower() in _VIDEOS for name in media) or (
+        is_of_a_video = any(name.suffix.lower() in VIDEOS for name in media) or (
             headings is not None
             and headings.is_boris
             and subject.file.suffix not in (name.suffix for name in media)

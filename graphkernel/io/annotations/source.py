@@ -48,6 +48,8 @@ class Track(NamedTuple):
     tiers: Sequence[str] = ()  # All that the file has of those.
     # Whether segments are drawn one by one, and may overlap. If not, those without a label are gaps.
     is_free: bool = True
+    zero: float | None = None  # The date from which its times count, if the file tells it.
+    predicted: Sequence[Segment] = ()  # Those that the file itself marks as ours, and that are untouched.
 
 
 class Editor(NamedTuple):
@@ -60,6 +62,8 @@ class Editor(NamedTuple):
     # Whether a source that can be parsed can be edited too.
     can_edit: Callable[[Source], bool] = lambda _: True
     has_tiers: bool = False  # Within which segments cannot overlap.
+    # The text with these of its segments marked as ours, if the format has room for that.
+    mark_predicted: Callable[[Source, Sequence[Segment]], str] = lambda source, _: source.text
 
 
 def choose_tier(tiers: Tiers, source: Source, noun: str) -> int:

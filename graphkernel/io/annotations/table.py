@@ -60,7 +60,11 @@ def parse_table(source: Source) -> Track:
     names = [table.headings.header.names[at] for at in (*columns, *table.labels.possible)]
     tiers = [*_by_subject(intervals, table.headings), *names, *filter(None, [tier])]
     clock = SECONDS if table.clock == ROWS and source.sample_rate else table.clock
-    return Track(segments, others, clock, tier=tier, tiers=list(dict.fromkeys(filter(None, tiers))))
+    tiers, predicted = (
+        list(dict.fromkeys(filter(None, tiers))),
+        boris.marked_as_predicted(chosen, table.headings),
+    )
+    return Track(segments, others, clock, tier=tier, tiers=tiers, predicted=predicted)
 
 
 def read_intervals(source: Source) -> Table:

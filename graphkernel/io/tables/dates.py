@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 EPOCH = datetime(1970, 1, 1)
 NAME_AFTER_OFFSET = r"(:[\d.,]+ ?(?:Z|[-+]\d\d:?\d\d))(?: ?[\[(].*| [A-Za-z].*)$"
+MIDNIGHT = r"[ T]0?0:00(:00(\.0+)?)?"
 
 _IN_NUMBERS = re.compile(r"(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d?)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -48,6 +49,16 @@ def parse_date(cell: str, order: str) -> datetime | None:
         return date.replace(tzinfo=_zone(zone.strip(" []()"))) if zone else date
     except (ValueError, LookupError, OSError):  # The last two are for the name of a place.
         return None
+
+
+def is_a_day(cell: str) -> bool:
+    """Whether it is a date without a time."""
+    day = re.sub(f"{MIDNIGHT}$", "", cell.strip())
+    return ":" not in day and any(parse_date(day, order) for order in DATE_ORDERS)
+
+
+def is_a_time_of_day(cell: str) -> bool:
+    return ":" in cell and parse_date(f"2000-01-01 {cell.strip()}", "year-first") is not None
 
 
 def _zone(name: str) -> tzinfo:

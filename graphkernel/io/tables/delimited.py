@@ -2,25 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute as pc
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel.io.cells import NumberReader, earliest, is_hole
 from graphkernel.io.dataset import Dataset
-from graphkernel.io.formats import suffixes_of
 from graphkernel.io.strings import Strings, are_blank, map_distinct
-from graphkernel.io.tables import parquet
 from graphkernel.io.tables.blocks import Block, BlockReader
 from graphkernel.io.tables.columns import Columns
+from graphkernel.io.tables.dates import is_a_day
 from graphkernel.io.tables.dialects import Dialect, find_dialect
 from graphkernel.io.tables.header import (
     ColumnChoice,
@@ -28,9 +25,9 @@ from graphkernel.io.tables.header import (
     Positions,
     how_to_fill,
     how_to_ignore,
-    naming_holes,
 )
 from graphkernel.io.tables.rows import MOST_ROWS_OF_UNITS, find_units
+from graphkernel.io.tables.stamps import on_dates
 from graphkernel.io.text import FilePath, stream_text
 
 Recall = Callable[[str], Dataset | None]  # From how a file will be read, to what that gave before.
@@ -40,82 +37,19 @@ _BYTES_FOR_THE_ROOM = 1 << 16
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 
 
-def read_table(
-    path: FilePath,
-    *,
-    sequence_column: str | None = None,
-    label_column: str | None = None,
-    feature_columns: Sequence[str] | None = None,
-    ignore_columns: Sequence[str] = (),
-    decimal: str | None = None,
-    time_column: str | None = None,
-    time_format: str | None = None,
-    rate: float | None = None,
-    group_column: str | None = None,
-    holes: bool = False,
-) -> Dataset:
-    """Read a CSV, TSV or Parquet file that has a header and a row for each step.
-
-    Parameters
-    ----------
-    path : path
-    sequence_column : str, optional
-        The column that names each row's sequence. By default `sequence`; a table without it is one sequence.
-    label_column : str, optional
-        By default `label`, if there is one. Labels stay text, and only an empty cell is unknown.
-    feature_columns : list of str, optional
-        The features, in the order wanted. By default every other column, less `ignore_columns`.
-    ignore_columns : list of str, optional
-    decimal : "." or ",", optional
-        The decimal mark. Needed only where the file leaves it in doubt.
-    time_column : str, optional
-        The clock: numbers, `hh:mm:ss.fff` or dates. A short gap in it becomes rows of NaN, and a pause of
-        over 2 seconds and over 25 steps starts a new sequence. The result then has `timelines`.
-    time_format : str, optional
-        Where the clock leaves it in doubt: "s", "ms", "us", "ns", "min", "h" or "days" for the unit of
-        numbers, or "day-first", "month-first" or "year-first" for dates.
-    rate : float, optional
-        Rows a second, in place of a time column. Where a column numbers the frames of a video, it is frames a
-        second. That column is `time_column`, or else one with a name such as `frame` or `frame_idx`.
-    group_column : str, optional
-        The column that names each row's person or animal, for the result's `groups`.
-    holes : bool, default False
-        Whether empty cells and missing feature columns are read as NaN, which `SignalLabeler` takes.
-
-    Returns
-    -------
-    Dataset
-        Its arrays carry their column names, so a model matches them by name.
-    """
-    ignored = _as_names(ignore_columns)
-    choice = ColumnChoice(
-        sequence=sequence_column or "sequence",
-        label=label_column or "label",
-        features=None if feature_columns is None else _as_names(feature_columns),
-        ignored=ignored,
-        required=[
-            name for name in (sequence_column, label_column, time_column, group_column, *ignored) if name
-        ],
-        group=group_column,
-        time=time_column,
-        time_format=time_format,
-        rate=rate,
-        holes=holes,
-        decimal=decimal,
-    )
-    is_parquet = Path(path).suffix.lower() in suffixes_of("tables", "parquet")
-    with naming_holes():
-        return (parquet.read_steps if is_parquet else read_steps)(path, choice)
-
-
 def read_steps(path: FilePath, choice: ColumnChoice, recall: Recall = lambda _: None) -> Dataset:
     with stream_text(path) as text:
-        dialect = find_dialect(text, choice, path)
-        header, choice = dialect.header, dialect.choice.with_frames_among(dialect.header.names)
-        positions = choice.locate(header.names, f"{path}, line {header.line}", path)
-        if known := recall(_reading(dialect, choice, positions)):
-            return known
-        columns, numbers = _read_columns(text, header, positions, choice, path)
+        return read_text(text, choice, path, recall)
+
+
+def read_text(text: TextIO, choice: ColumnChoice, path: FilePath, recall: Recall = lambda _: None) -> Dataset:
+    dialect = find_dialect(text, choice, path)
+    header, choice = dialect.header, dialect.choice.with_frames_among(dialect.header.names)
+    positions = choice.locate(header.names, f"{path}, line {header.line}", path)
+    if known := recall(_reading(dialect, choice, positions)):
+        return known
+    columns, numbers = _read_columns(text, header, positions, choice, path)
+    text.close()  # It may be in memory.
     pa.default_memory_pool().release_unused()
     dialect.blank_stand_ins(columns)
     return dialect.from_own_start(columns.as_dataset(choice, numbers, path))
@@ -176,8 +110,7 @@ def _read_columns(
         None if at is None else pa.chunked_array(texts[at])[: len(values)] for at in places
     )
     if positions.date is not None:
-        dates = pa.chunked_array(texts[positions.date])[: len(values)]
-        stamps = pc.binary_join_element_wise(pc.utf8_trim_whitespace(dates), stamps, " ")
+        stamps = on_dates(pa.chunked_array(texts[positions.date])[: len(values)], stamps)
 
     def place_of(row: int) -> str:
         return f"{path}, line {lines[row]}"
@@ -290,6 +223,12 @@ def _read_features(
             f"`time_column={column!r}`, or else {how_to_ignore(column)}.",
             place,
         )
+    if positions.date is None and is_a_day(cell):
+        raise InputError(
+            f"{cell[:60]!r} is not a finite number. If it is the day of the row's time, give "
+            f"`date_column={column!r}`, or else {how_to_ignore(column)}.",
+            place,
+        )
     raise InputError(
         f"{cell[:60]!r} is not a finite number. Correct it, or {how_to_ignore(column)}. If the "
         "column holds labels, sequence names or groups, give it as `label_column=`, `sequence_column=` or "
@@ -304,7 +243,3 @@ def ends_in_totals(values: np.ndarray, last_row: list[str]) -> bool:
         return False
     steps, totals = values[:-1], values[-1]
     return bool(totals.any()) and np.allclose(steps.sum(axis=0), totals, rtol=0.01)
-
-
-def _as_names(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

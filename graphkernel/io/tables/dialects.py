@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -17,6 +18,7 @@ from graphkernel.io.tables.columns import Columns
 from graphkernel.io.tables.dates import DATE_ORDERS
 from graphkernel.io.tables.header import ColumnChoice, Header, find_header, how_to_fill
 from graphkernel.io.tables.pacing import at_steady_rate
+from graphkernel.io.tables.rows import MOST_ROWS_OF_UNITS
 from graphkernel.io.tables.stamps import read_stamps
 from graphkernel.io.text import FilePath
 from graphkernel.timeline.clock import Clock
@@ -75,7 +77,31 @@ def find_dialect(text: TextIO, choice: ColumnChoice, path: FilePath) -> Dialect:
         return dialect
     header = find_header(text, choice, path)
     is_sleap = {"track", "frame_idx", "instance.score"} <= set(header.names)
-    return _sleap(header, choice) if is_sleap else Dialect(header, choice)
+    if is_sleap:
+        return _sleap(header, choice)
+
+    def opening(at: int) -> list[str]:
+        text.seek(0)
+        below = islice(filter(str.strip, islice(text, header.line, None)), MOST_ROWS_OF_UNITS + 1)
+        return [cell for line in below for cell in _cells(line, header.separator)[at : at + 1]]
+
+    return Dialect(header, choice.with_date_among(header.names, opening))
+
+
+def pose_name(levels: Sequence[str]) -> str:
+    """From a column's scorer and further levels. One that the user added has its name in any, or in all."""
+    return "_".join(dict.fromkeys(filter(None, levels[1:]))) or levels[0]
+
+
+def of_deeplabcut(header: Header, choice: ColumnChoice, has_frames: bool) -> Dialect:
+    """The first column is `frame`."""
+    choice = on_frames(choice, "frame") if has_frames else choice
+    points = ((name, f"{name[:-1]}y") for name in header.names if name.endswith("_x"))
+    return Dialect(
+        header,
+        _ignoring(choice, "frame", *(name for name in header.names if name.endswith("_likelihood"))),
+        tuple(_StandIn(point, (0, -1), "a point that the tracker lost") for point in points),
+    )
 
 
 def _ignoring(choice: ColumnChoice, *names: str) -> ColumnChoice:
@@ -83,7 +109,7 @@ def _ignoring(choice: ColumnChoice, *names: str) -> ColumnChoice:
     return replace(choice, ignored=[*choice.ignored, *names])
 
 
-def _on_frames(choice: ColumnChoice, column: str) -> ColumnChoice:
+def on_frames(choice: ColumnChoice, column: str) -> ColumnChoice:
     """A tracker's frames are the clock even if the column is ignored, which keeps it from the features."""
     has_unit = choice.rate_is_assumed and choice.time_format is not None  # The model read them as times.
     if choice.rate is None or has_unit or column_key(choice.time or column) != column_key(column):
@@ -92,7 +118,7 @@ def _on_frames(choice: ColumnChoice, column: str) -> ColumnChoice:
 
 
 def _sleap(header: Header, choice: ColumnChoice) -> Dialect:
-    choice = _on_frames(choice, "frame_idx")
+    choice = on_frames(choice, "frame_idx")
     scores = (name for name in header.names if name.endswith(".score"))
     # Without the clock, nothing would notice that the rows are those of several tracks.
     return Dialect(header, _ignoring(choice, "frame_idx", *scores, *["track"] * bool(choice.frame_rate)))
@@ -111,16 +137,9 @@ def _deeplabcut(lines: list[str], separator: str, choice: ColumnChoice) -> Diale
         return None
     width = max(map(len, rows[:n_rows]))
     columns = list(zip(*(row + [""] * (width - len(row)) for row in rows[:n_rows]), strict=True))[1:]
-    # A column that the user added, as of labels, has its name in any of the rows, or in all.
-    names = ["_".join(dict.fromkeys(filter(None, parts))) or scorer for scorer, *parts in columns]
-    if "".join(lines[n_rows : n_rows + 1]).lstrip('"')[:1].isdigit():  # Training data names images there.
-        choice = _on_frames(choice, "frame")
-    points = ((name, f"{name[:-1]}y") for name in names if name.endswith("_x"))
-    return Dialect(
-        Header(separator, n_rows, ("frame", *names)),
-        _ignoring(choice, "frame", *(name for name in names if name.endswith("_likelihood"))),
-        tuple(_StandIn(point, (0, -1), "a point that the tracker lost") for point in points),
-    )
+    # Training data names images where the frames would be.
+    has_frames = "".join(lines[n_rows : n_rows + 1]).lstrip('"')[:1].isdigit()
+    return of_deeplabcut(Header(separator, n_rows, ("frame", *map(pose_name, columns))), choice, has_frames)
 
 
 def _actigraph(lines: list[str], choice: ColumnChoice, path: FilePath) -> Dialect:

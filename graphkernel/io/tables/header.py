@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -14,11 +14,18 @@ from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.features.columns import column_key, find_columns
 from graphkernel.io.cells import is_number, read_text_cell
+from graphkernel.io.tables.dates import is_a_day, is_a_time_of_day
 from graphkernel.io.text import FilePath
 
 SEPARATORS = "\t;,|"  # Rarest in text and numbers first, since the first that fits is taken.
 _ROWS_EXAMINED = 200
 _NAME_OF_FRAMES = re.compile(r"(video ?)?frames?[ .]?(idx|index|id|n|no|nr|num|number|#)?\.?")
+_NAME_OF_DAYS = re.compile(
+    r"((local|utc|gps|log|sample) )?(date|day|datum|fecha|data)( ?[(\[].*| utc| local)?"
+)
+_NAME_OF_TIMES = re.compile(
+    r"((local|utc|gps|log|sample) )?(time|time of day|(uhr)?zeit|heure|h?ora)( ?[(\[].*)?"
+)
 _FOR_HOLES = "`features='signal'`"
 
 
@@ -54,6 +61,7 @@ class ColumnChoice:
     rate_is_assumed: bool = False  # It is then a model's, and gives way to one that the file states.
     holes: bool = False  # Whether a feature may lack cells, or its whole column.
     decimal: str | None = None
+    sheet: str | None = None  # Of a workbook.
     n_features: int | None = None  # Of a format that omits zeros, and so does not tell.
 
     def __post_init__(self) -> None:
@@ -75,6 +83,27 @@ class ColumnChoice:
             key = column_key(name)
             if _NAME_OF_FRAMES.fullmatch(key) and key not in taken and key == column_key(self.time or name):
                 return replace(self, time=name, rate_is_assumed=False)
+        return self
+
+    def with_date_among(self, names: Sequence[str], opening: Callable[[int], list[str]]) -> "ColumnChoice":
+        """Of a date and a time of day in two columns, either may be named as the clock.
+
+        `opening` gives the first cells of a column.
+        """
+        keys = list(map(column_key, names))
+        if self.time is None or self.date is not None or column_key(self.time) not in keys:
+            return self
+        own, taken = keys.index(column_key(self.time)), set(map(column_key, self.features or ()))
+        for name in (name for name in self._spare_among(names) if column_key(name) not in taken):
+            other = names.index(name)
+            for pattern, day, time in ((_NAME_OF_DAYS, other, own), (_NAME_OF_TIMES, own, other)):
+                is_named = pattern.fullmatch(keys[other])
+                if (
+                    is_named
+                    and any(map(is_a_day, opening(day)))
+                    and any(map(is_a_time_of_day, opening(time)))
+                ):
+                    return replace(self, time=names[time], date=names[day])
         return self
 
     def check_rate_without_times(self, path: FilePath) -> None:
@@ -107,6 +136,8 @@ class ColumnChoice:
             raise InputError(f"{self.label!r} cannot hold the labels and serve another purpose too.", place)
         if not names[0] and self.features is None:
             warn(f"{place}: the unnamed first column is skipped as row numbers.", Remark)
+        if date is not None and time in (None, date):
+            raise InputError(f"{self.date!r} needs the column of its times of day as `time_column=`.", place)
         if time is None:
             self.check_rate_without_times(path)
         if sequence is None and self.sequence != ColumnChoice.sequence:
@@ -140,8 +171,8 @@ class ColumnChoice:
 
     def _spare_among(self, names: Sequence[str]) -> list[str]:
         loosely_ignored = [name for name in self.ignored if name not in names]
-        others = (self.sequence, self.label, self.time or "", self.group or "", "", *loosely_ignored)
-        taken = {column_key(name) for name in others}
+        others = (self.sequence, self.label, self.time, self.date, self.group, "", *loosely_ignored)
+        taken = {column_key(name) for name in others if name is not None}
         return [name for name in names if column_key(name) not in taken and name not in self.ignored]
 
 

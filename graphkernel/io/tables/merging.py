@@ -81,6 +81,23 @@ def select_columns(dataset: Dataset, names: Sequence[str], file: FilePath, holes
     return replace(dataset, data=np.fromiter(map(selected, dataset.data), object), feature_names=list(wanted))
 
 
+def take_sequences(dataset: Dataset, places: list[int]) -> Dataset:
+    return replace(
+        dataset,
+        data=dataset.data[places],
+        target=dataset.target[places],
+        names=[dataset.names[at] for at in places],
+        rows=None if dataset.rows is None else dataset.rows[places],
+        timelines=dataset.timelines and [dataset.timelines[at] for at in places],
+        groups=dataset.groups and [dataset.groups[at] for at in places],
+    )
+
+
+def concatenated(parts: list[Dataset]) -> Dataset:
+    """Of recordings with different names and the same columns."""
+    return merge(parts, [Path(str(number)) for number in range(len(parts))])
+
+
 def without_labels(dataset: Dataset) -> Dataset:
     return replace(dataset, target=np.full(len(dataset.data), None, object))
 

@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel._runtime.threads import blocks
 from graphkernel.io.dataset import Dataset, as_target
 from graphkernel.io.tables.pacing import has_empty_cells
 from graphkernel.timeline.clock import Clock
 from graphkernel.timeline.steps import Timeline
+
+_BLOCK_ROWS = 1 << 18
 
 
 class Outline(NamedTuple):
@@ -27,6 +30,8 @@ class Outline(NamedTuple):
     has_other_labels: bool
     drifts: list[float]
     unread_columns: list[str]
+    skeleton: list[tuple[str, str]]
+    units: list[tuple[str, str]]
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Outline":
@@ -48,6 +53,8 @@ class Outline(NamedTuple):
             has_other_labels=not all(isinstance(label, str) for label in labels),
             drifts=[each.drift for each in dataset.timelines or ()],
             unread_columns=dataset.unread_columns,
+            skeleton=dataset.skeleton,
+            units=dataset.units,
         )
 
     def as_dataset(self) -> Dataset:
@@ -69,8 +76,11 @@ class Outline(NamedTuple):
 
 
 def _count_holes(steps: np.ndarray) -> np.ndarray:
-    is_hole = np.isnan(steps)
-    return is_hole.sum(axis=0) if is_hole.any() else np.zeros(steps.shape[1], int)  # The sum is slow.
+    counts = np.zeros(steps.shape[1], int)
+    for block in blocks(len(steps), _BLOCK_ROWS):
+        if (is_hole := np.isnan(steps[block])).any():  # The sum is slow.
+            counts += is_hole.sum(axis=0)
+    return counts
 
 
 def _clock_of(*fields: Any) -> Clock:

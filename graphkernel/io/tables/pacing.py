@@ -50,7 +50,7 @@ class _Sequence(NamedTuple):
 
 def at_steady_rate(dataset: Dataset, rate: float, clock: Clock, start: float = 0.0) -> Dataset:
     """The same sequences, each with `rate` steps a second from `start`."""
-    clock = _precise_enough(clock, np.array([start]), 1 / rate)
+    clock = precise_enough(clock, np.array([start]), 1 / rate)
     timelines = [
         Timeline.regular(name, steps.shape[0], 1 / rate, clock, start)
         for name, steps in zip(dataset.names, dataset.data, strict=True)
@@ -67,7 +67,7 @@ def on_clock(dataset: Dataset, stamps: Stamps, place_of: Callable[[int], str]) -
     ]
     for own, rows in zip(times, dataset.rows, strict=True):
         for index in np.flatnonzero(own[1:] < own[:-1])[:1]:
-            earlier, later = _precise_enough(clock, own, 1.0).format(own[index : index + 2])
+            earlier, later = precise_enough(clock, own, 1.0).format(own[index : index + 2])
             raise InputError(
                 f"the clock runs backwards, from {earlier} to {later}. Sort the "
                 "rows, tell the recordings apart with `sequence_column=`, or give `rate=` in place of "
@@ -82,7 +82,7 @@ def on_clock(dataset: Dataset, stamps: Stamps, place_of: Callable[[int], str]) -
         shared = _pace_of(pooled)
     else:
         raise InputError("the time never advances. Give `rate=` in place of `time_column=`.", place_of(0))
-    stamps = stamps._replace(clock=_precise_enough(clock, seconds, shared.period))
+    stamps = stamps._replace(clock=precise_enough(clock, seconds, shared.period))
     plans = [
         _between_pauses(own, shared) if clock.frame_rate else _parts(own, own_ticks, shared, len(ticks) == 1)
         for own, own_ticks in zip(times, ticks, strict=True)
@@ -273,7 +273,7 @@ def across_holes(labels: np.ndarray, places: np.ndarray) -> np.ndarray:
     return filled
 
 
-def _precise_enough(clock: Clock, stamps: np.ndarray, period: float) -> Clock:
+def precise_enough(clock: Clock, stamps: np.ndarray, period: float) -> Clock:
     """A clock that prints every digit of the stamps, and tells one step from the next."""
     microseconds = np.rint((stamps - np.floor(stamps)) * 1e6).astype(np.int32)
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow
 
 from graphkernel._runtime.errors import InputError
-from graphkernel.io.cells import NumberReader, read_text_cell
+from graphkernel.io.cells import read_text_cell
 from graphkernel.io.dataset import Dataset
-from graphkernel.io.strings import Strings, are_blank
-from graphkernel.io.tables.columns import Columns
-from graphkernel.io.tables.header import ColumnChoice, how_to_fill, how_to_ignore
+from graphkernel.io.tables.dialects import Dialect
+from graphkernel.io.tables.header import ColumnChoice, Header
+from graphkernel.io.tables.typed import read_typed
 from graphkernel.io.text import FilePath, check_size
 
 # pandas stores a period as a count of its unit since 1970. These are its names, old and new, and numpy's.
@@ -43,56 +43,18 @@ def read_steps(path: FilePath, choice: ColumnChoice) -> Dataset:
         periods = list(map(_period_of, table.schema))
     except (pyarrow.ArrowException, OSError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is not a Parquet file, or is damaged: {error}", path) from None
-    if not table.num_rows or not table.num_columns:
-        raise InputError(f"{path} has no rows.", path)
     names = tuple(map(read_text_cell, table.column_names))
     choice = choice.with_frames_among(names)
     choice = replace(choice, ignored=[*choice.ignored, *ranges])  # They are features only if asked for.
-    positions = choice.locate(names, str(path), path)
 
-    for at, period in enumerate(periods):
-        if period and at in (positions.time, *positions.features):
-            dates = _start_of_periods(table.column(at), period, f"{path}, column {names[at]!r}")
-            table = table.set_column(at, names[at], dates)
+    def column_at(at: int) -> pyarrow.ChunkedArray:
+        if (period := periods[at]) is None:
+            return table.column(at)
+        return pyarrow.chunked_array(
+            [_start_of_periods(table.column(at), period, f"{path}, column {names[at]!r}")]
+        )
 
-    def place_of(row: int) -> str:
-        return f"{path}, row {row + 1}"
-
-    def texts(position: int | None, is_required: bool = True) -> Strings | None:
-        if position is None:
-            return None
-        try:
-            cells = _as_text(table.column(position))
-        except (pyarrow.ArrowException, UnicodeDecodeError) as error:
-            raise InputError(
-                f"it cannot be read as text: {error}", f"{path}, column {names[position]!r}"
-            ) from None
-        for row in np.flatnonzero(is_required & are_blank(cells))[:1]:
-            raise InputError("the cell is empty.", f"{place_of(row)}, column {names[position]!r}")
-        return cells
-
-    features = [names[position] for position in positions.features]
-    values = np.column_stack([_as_numbers(table.column(at), names[at], path) for at in positions.features])
-    for row, column in np.argwhere(np.isinf(values) if choice.holes else ~np.isfinite(values))[:1]:
-        place = f"{place_of(row)}, column {features[column]!r}"
-        if np.isinf(values[row, column]):
-            raise InputError(
-                f"the number is infinite. Correct it, or {how_to_ignore(features[column])}.", place
-            )
-        raise InputError(f"the cell is empty. {how_to_fill(features[column])}", place)
-    columns = Columns(
-        values,
-        choice.names_of(features),
-        place_of,
-        labels=texts(positions.label, is_required=False),
-        sequences=texts(positions.sequence),
-        groups=texts(positions.group),
-        stamps=texts(positions.time),
-        unread=choice.unread_among(names),
-    )
-    if positions.time is not None and pyarrow.types.is_duration(kind := table.column(positions.time).type):
-        columns.time_unit, columns.is_unit_sure = kind.unit, True
-    return columns.as_dataset(choice, NumberReader(".", ","), path)
+    return read_typed(Dialect(Header(",", 0, names), choice), table, path, column_at)
 
 
 def _named_ranges(table: pyarrow.Table) -> dict[str, np.ndarray]:
@@ -123,23 +85,3 @@ def _start_of_periods(column: pyarrow.ChunkedArray, period: str, place: str) -> 
         )
     counts = column.cast(pyarrow.int64()).fill_null(np.iinfo(np.int64).min).to_numpy()  # That is NaT.
     return pyarrow.array(counts.view(f"datetime64[{unit}]").astype("datetime64[us]"))
-
-
-def _as_text(column: pyarrow.ChunkedArray) -> Strings:
-    if pyarrow.types.is_floating(column.type):
-        column = pyarrow.array(column.to_numpy(), from_pandas=True)  # NaN then counts as empty.
-    cells = column.cast(pyarrow.large_string()).fill_null("")
-    cells.validate(full=True)
-    return cells
-
-
-def _as_numbers(column: pyarrow.ChunkedArray, name: str, path: FilePath) -> np.ndarray:
-    try:
-        return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy())
-    except pyarrow.ArrowException:
-        raise InputError(
-            f"it holds {column.type}, not numbers. If it holds times, labels or "
-            "sequence names, give it as `time_column=`, `label_column=` or `sequence_column=`, "
-            f"or else {how_to_ignore(name)}.",
-            f"{path}, column {name!r}",
-        ) from None

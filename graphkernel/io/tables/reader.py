@@ -14,6 +14,7 @@ from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, noting, warn
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.tables.header import ColumnChoice
+from graphkernel.io.tables.joining import Join, read_joined
 from graphkernel.io.tables.outline import Outline
 from graphkernel.io.tables.step_files import read_file
 
@@ -23,10 +24,13 @@ Warned = list[tuple[str, bool]]  # Each message, and whether it is only a remark
 class File(NamedTuple):
     path: Path
     version: Version | None  # None for a pipe.
+    join: Join | None = None  # If it is the first of a recording's files.
+    others: str = ""  # The versions of those.
 
     @classmethod
-    def at(cls, path: Path) -> "File":
-        return cls(path, Version.settled(path) if path.is_file() else None)
+    def at(cls, path: Path, join: Join | None = None) -> "File":
+        others = repr((join, list(map(Version.settled, join.paths)))) if join else ""
+        return cls(path, Version.settled(path) if path.is_file() else None, join, others)
 
 
 class Summary(NamedTuple):
@@ -92,29 +96,31 @@ class Reader:
             return known.dataset if known else None
 
         with noting() as noted:
-            dataset = read_file(file.path, choice, recall)
+            if file.join:
+                dataset = recall(repr(choice) + file.others) or read_joined(file.join, choice)
+            else:
+                dataset = read_file(file.path, choice, recall)
         warned = [(message, issubclass(category, Remark)) for message, category in noted]
         summary = Summary(known.outline if known else Outline.of(dataset), reading, warned)
         steps = _Steps(dataset, summary.outline, warned[n_of_header:], str(file.path))
-        self.held.summaries[file.path, self._wish] = file.version, summary
+        self.held.summaries[file.path, self._wish(file)] = file.version, summary
         if self.holds_steps:
             self.held.steps[file.path] = (file.version, reading), steps
         if self.cache and file.version:
-            self.cache.put(_key("summary", str(file.path), self._wish), summary, file.version)
+            self.cache.put(_key("summary", str(file.path), self._wish(file)), summary, file.version)
             if not known:
                 self.cache.put(_key("steps", reading), steps, file.version)
         return summary, steps
 
-    @property
-    def _wish(self) -> str:
-        return repr((self.choice, self.decimal_in_doubt))
+    def _wish(self, file: File) -> str:
+        return repr((self.choice, self.decimal_in_doubt, file.others))
 
     def _known_summary(self, file: File) -> Summary | None:
-        version, summary = self.held.summaries.get((file.path, self._wish), (None, None))
+        version, summary = self.held.summaries.get((file.path, self._wish(file)), (None, None))
         if summary and version == file.version:
             return summary
-        if summary := self._cached(_key("summary", str(file.path), self._wish), file):
-            self.held.summaries[file.path, self._wish] = file.version, summary
+        if summary := self._cached(_key("summary", str(file.path), self._wish(file)), file):
+            self.held.summaries[file.path, self._wish(file)] = file.version, summary
         return summary
 
     def _known_steps(self, file: File, reading: str) -> _Steps | None:

@@ -17,7 +17,14 @@ from graphkernel._runtime.errors import InputError
 from graphkernel.features.columns import column_key
 from graphkernel.io.cells import NumberReader, is_value
 from graphkernel.io.strings import THREADS, Strings, are_like, as_numpy, as_strings, map_distinct
-from graphkernel.io.tables.dates import DATE_ORDERS, EPOCH, NAME_AFTER_OFFSET, parse_date, possible_orders
+from graphkernel.io.tables.dates import (
+    DATE_ORDERS,
+    EPOCH,
+    MIDNIGHT,
+    NAME_AFTER_OFFSET,
+    parse_date,
+    possible_orders,
+)
 from graphkernel.timeline.clock import Clock
 
 UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
@@ -102,6 +109,12 @@ def read_times(
         stamps = _read_dates(cells, place_of, time_format)
     _check_read((stamps.seconds < _LATEST) & (stamps.seconds > -_LATEST), cells, place_of)
     return stamps
+
+
+def on_dates(dates: Strings, times: Strings) -> Strings:
+    """The cells of two columns as one. A program may have written each date as its midnight."""
+    dates = pc.replace_substring_regex(pc.utf8_trim_whitespace(dates), MIDNIGHT + "$", "")
+    return pc.binary_join_element_wise(dates, times, pa.scalar(" ", dates.type))
 
 
 def frames_as_stamps(cells: Strings, place_of: PlaceOf, rate: float, numbers: NumberReader) -> Stamps:

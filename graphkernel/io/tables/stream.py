@@ -23,11 +23,13 @@ from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.dataset import Dataset, as_target, label_runs, name_of, timelines_of
 from graphkernel.io.formats import format_of
+from graphkernel.io.tables.joining import Join
 from graphkernel.io.tables.merging import merge, select_columns, without_labels
 from graphkernel.io.tables.missing import without_labels_where_missing
 from graphkernel.io.tables.outline import Outline
 from graphkernel.io.tables.pacing import common_rate, keeps_rate, resampled, without_holes
 from graphkernel.io.tables.reader import File, Held, Reader
+from graphkernel.io.tables.skeletons import skeleton_of
 from graphkernel.timeline.clock import ROWS
 from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.recording import Recording, as_one
@@ -49,6 +51,7 @@ class _Place(NamedTuple):
     names: list[str]
     groups: list[str] | None
     is_labelled: bool
+    joined_as: Path | None
     markings: Mapping[str, Marking] = {}  # By the recording's name.
 
 
@@ -110,12 +113,14 @@ class TableStream:
         runner: Runner,
         notes: dict[Path, Any],
         left_out: Sequence[str] = (),
+        joins: Mapping[Path, Join] = {},
     ) -> "TableStream":
         """Read the outlines that `notes` lacks, and add them to it. `left_out` names features to drop.
 
         SVM-hmm files get as many features as the widest has, unless the choice says how many.
         """
-        parts, choice = [Part.of_file(file)._replace(item=File.at(file)) for file in files], reader.choice
+        parts, choice = [_part_of(file, joins.get(file)) for file in files], reader.choice
+        joined_as = {file: join.as_one_file for file, join in joins.items()}
         reader = replace(reader, holds_steps=runner.can_hold(parts))
         if not reader.holds_steps:
             reader.held.steps.clear()
@@ -140,11 +145,19 @@ class TableStream:
             each if file in labelled else each._replace(text_labels=[], has_other_labels=False)
             for file, each in zip(files, outlines, strict=True)
         ]
-        outline = merge([each.as_dataset() for each in outlines], files, choice.holes)
+        outline = merge(
+            [each.as_dataset() for each in outlines],
+            [joined_as.get(file, file) for file in files],
+            choice.holes,
+        )
         spans = pairwise(offsets_of([len(each.names) for each in outlines]).tolist())
         places = [
             _Place(
-                file, outline.names[start:stop], outline.groups and outline.groups[start:stop], is_labelled
+                file,
+                outline.names[start:stop],
+                outline.groups and outline.groups[start:stop],
+                is_labelled,
+                joined_as.get(file),
             )
             for file, is_labelled, (start, stop) in zip(
                 files, map(labelled.__contains__, files), spans, strict=True
@@ -171,6 +184,7 @@ class TableStream:
         subjects = []
         for place, outline in zip(self.places, self.outlines, strict=True):
             pieces: dict[tuple[str, str], list[Recording]] = {}
+            skeleton = skeleton_of(place.file, outline.skeleton, channels)
             for at, (name, own, n_rows) in enumerate(
                 zip(place.names, outline.names, outline.n_rows, strict=True)
             ):
@@ -186,13 +200,15 @@ class TableStream:
                     period=line.period,
                     n_rows=n_rows,
                     drift=drift,
+                    skeleton=skeleton,
                 )
                 pieces.setdefault((name, own), []).append(piece)
             subjects += [
                 Subject(
                     (own[1:] and as_one(own)) or own[0],
                     place.file,
-                    None if part == name_of(place.file) else part,
+                    None if part == name_of(place.joined_as or place.file) else part,
+                    joined_as=place.joined_as,
                 )
                 for (_, part), own in pieces.items()
             ]
@@ -265,6 +281,11 @@ class TableStream:
         return Survey(
             sequences, LabelRuns.joined(labels), replace(self.outline, data=np.concatenate(samples))
         )
+
+
+def _part_of(file: Path, join: Join | None) -> Part:
+    size = sum(path.stat().st_size for path in (join.paths if join else [file]))
+    return Part(File.at(file, join), size, file)
 
 
 def _itself(outline: Outline) -> Outline:

@@ -2,17 +2,18 @@
 
 import errno
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
-from graphkernel._runtime.errors import InputError, UsageError
-from graphkernel.io.annotations.files import headings_of
+from graphkernel._runtime.errors import UsageError
+from graphkernel.io.annotations.files import holds_only_intervals
 from graphkernel.io.conll.layouts import looks_like_text
-from graphkernel.io.folders import files_under, is_about_the_data
-from graphkernel.io.formats import suffixes_of
+from graphkernel.io.folders import files_under, is_about_the_data, no_data_in
+from graphkernel.io.formats import is_binary, is_of_kind, suffixes_of
 from graphkernel.io.graphs.files import is_edge_list
+from graphkernel.io.workbooks import is_workbook
 from graphkernel.project.sources.base import Source
 
 # Each is imported when it is needed, so that a table need not wait for the libraries of sound and graphs.
@@ -61,24 +62,24 @@ def _kind_at(path: Path, has_edge_list: Callable[[], bool]) -> str:
         return any(files_under(path, endings)) if path.is_dir() else path.name.lower().endswith(endings)
 
     named = next((noun for noun, endings in _SIGNS if has(endings)), None)
-    if (
-        named == "tables"
-        and path.is_dir()
-        and all(map(headings_of, files_under(path, suffixes_of("tables"))))
-    ):
-        named = "recordings" if has(suffixes_of("sound")) else named  # The tables are their annotations.
+    if named == "tables" and path.is_dir() and has(suffixes_of("sound")):
+        named = "recordings" if all(map(holds_only_intervals, _tables_in(path))) else named
     if named in ("tables", None) and _is_disguised_text(path) and not has_edge_list():
         return "text"
     if named or not path.is_dir():
         return named or "tables"
-    suffixes = ", ".join(suffix for _, endings in _SIGNS for suffix in endings)
-    raise InputError(f"The folder {path} has no file that ends in {suffixes}.", path)
+    raise no_data_in(path, (suffix for _, endings in _SIGNS for suffix in endings))
+
+
+def _tables_in(folder: Path) -> Iterator[Path]:
+    """Not workbooks, which lie beside every kind of data."""
+    files = files_under(folder, suffixes_of("tables"))
+    return (file for file in files if not is_workbook(file) and is_of_kind(file, "tables"))
 
 
 def _is_disguised_text(path: Path) -> bool:
     """Whether this file, or every table in this folder, has a word a line whatever its name."""
     if not path.is_dir():
-        return not path.name.lower().endswith((".csv", ".csv.gz")) and looks_like_text(path)
-    return all(map(_is_disguised_text, files_under(path, suffixes_of("tables")))) and bool(
-        disguised_text_in(path)
-    )
+        is_a_table = path.name.lower().endswith((".csv", ".csv.gz")) or is_binary(path, "tables")
+        return not is_a_table and looks_like_text(path)
+    return all(map(_is_disguised_text, _tables_in(path))) and bool(disguised_text_in(path))

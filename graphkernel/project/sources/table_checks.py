@@ -1,5 +1,6 @@
 """What is told of tables that have been read, and what is refused because they do not go together."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,12 @@ from graphkernel.io.tables.stream import TableStream
 from graphkernel.timeline.steps import Timeline
 
 _MOST_SLOWED = 2  # By recordings that have no labels.
+_UNIT = re.compile(r"[numc]?(v|m|g)")
 
 
 def refuse_unlike_channels(tables: TableStream) -> None:
     """A channel that a file lacks is a hole, unless the file has another that may be the same renamed."""
+    _refuse_unlike_units(tables)
     wanted = {column_key(name): name for name in tables.outline.feature_names or ()}
     first_with: dict[frozenset[str], Path] = {}
     for place, outline in zip(tables.places, tables.outlines, strict=True):
@@ -48,6 +51,23 @@ def refuse_unlike_channels(tables: TableStream) -> None:
                     "`feature_columns=`.",
                     other,
                 )
+
+
+def _refuse_unlike_units(tables: TableStream) -> None:
+    """Only units that are sure to differ count, since programs spell one in many ways."""
+    firsts: dict[tuple[str, str], tuple[str, Path]] = {}
+    for place, outline in zip(tables.places, tables.outlines, strict=True):
+        for name, unit in outline.units:
+            if found := _UNIT.fullmatch(
+                re.sub("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]", "u", unit.lower())
+            ):
+                other, file = firsts.setdefault((column_key(name), found[1]), (found[0], place.file))
+                if other != found[0]:
+                    raise InputError(
+                        f"{name!r} is in {unit} here, and in another unit in {file}. Export them in one "
+                        f"unit, or give `ignore_columns={name!r}`.",
+                        place.file,
+                    )
 
 
 def rate_to_train_at(tables: TableStream, annotated: set[str]) -> float | None:

@@ -1,4 +1,4 @@
-"""Files with a row a step: CSV, TSV and Parquet, NPZ, letter.data and SVM-hmm."""
+"""Files with a row a step: tables of text, workbooks, EDF, poses and the other formats of `io.tables`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 
 import graphkernel
 from graphkernel._data.runs import Runs
+from graphkernel._runtime.cache import Version
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.events import note
 from graphkernel._runtime.stream import Part, Runner
@@ -21,11 +22,12 @@ from graphkernel.io.tables.clocks import clocks_among
 from graphkernel.io.tables.header import ColumnChoice
 from graphkernel.io.tables.reader import Reader
 from graphkernel.io.tables.stream import Survey, TableStream
+from graphkernel.project.destinations import Inputs
 from graphkernel.project.journal import version_of
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources import table_checks
 from graphkernel.project.sources.base import FileByFile, TrainingData
-from graphkernel.project.sources.table_files import SUFFIXES, UNREAD_SUFFIXES, find_tables
+from graphkernel.project.sources.table_files import SUFFIXES, UNREAD_SUFFIXES, Found, find_tables
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.timeline.intervals import Interval, Intervals
 
@@ -34,12 +36,25 @@ class Tables(TimedSource):
     noun = "tables"
     suffixes = SUFFIXES
     _takes_signal = False
-    _intervals: list[Path] | None = None
+    _found: Found | None = None  # At all the paths.
 
     def find(self, paths: Sequence[Path]) -> list[Path]:
-        files, intervals = find_tables(paths)
-        self._intervals = intervals if self._intervals is None else self._intervals
-        return files
+        found = find_tables(paths, self.options.join or ())
+        self._found = self._found or found
+        return found.data
+
+    @property
+    def found(self) -> Found:
+        assert self._found is not None
+        return self._found
+
+    def identity(self) -> object:
+        return super().identity(), list(map(Version.settled, self.found.joined))
+
+    def inputs(self, *others: Path | None, with_annotations: bool = True, with_model: bool = True) -> Inputs:
+        return super().inputs(
+            *self.found.joined, *others, with_annotations=with_annotations, with_model=with_model
+        )
 
     def subjects(self, known: dict[str, Any]) -> list[Subject]:
         choice = (
@@ -51,7 +66,8 @@ class Tables(TimedSource):
 
     def column_of(self, subject: Subject, known: dict[str, Any]) -> Intervals:
         at = self.files.index(subject.file)
-        outline, key = self._tables.outlines[at], f"labels {version_of(subject.file)} {self.options}"
+        versions = list(map(version_of, [subject.file, *self.found.joined]))
+        outline, key = self._tables.outlines[at], f"labels {versions} {self.options}"
         if key not in known and (outline.text_labels or outline.has_other_labels):
             (known[key],) = self._tables.datasets.taking([at]).map(_column_by_recording, stage="Reading")
         return Intervals(known.get(key, {}).get(subject.recording.name, ()))
@@ -206,10 +222,14 @@ class Tables(TimedSource):
             features=features,
             ignored=options.ignore_columns or (),
             # Not the labels, since any file may come without them.
-            required=list(asked.given("sequence_column", "time_column", "group_column").values()),
+            required=list(
+                asked.given("sequence_column", "time_column", "date_column", "group_column").values()
+            ),
             group=options.group_column,
             time=options.time_column,
             time_format=options.time_format,
+            date=options.date_column,
+            sheet=options.sheet,
             rate=options.rate or (self.model.rate if self.model and not is_asked else None),
             rate_is_assumed=not (is_asked or (options.rate and options.time_column)),
             holes=holes,
@@ -221,8 +241,10 @@ class Tables(TimedSource):
     ) -> TableStream:
         is_large = runner.is_here and not runner.can_hold(list(map(Part.of_file, self.files)))
         reader = Reader(choice, self.options.decimal, self.stock.cache(is_needed=is_large), self.stock.tables)
-        tables = TableStream.open(self.files, self.labelled, reader, runner, notes, left_out)
-        self.shelve(tables.subjects(), self._intervals or ())
+        tables = TableStream.open(
+            self.files, self.labelled, reader, runner, notes, left_out, self.found.joins
+        )
+        self.shelve(tables.subjects(), self.found.intervals)
         if not self.has_clock:
             for name in self.asked.given("annotations", "annotation_offset", "tier", "time_format"):
                 raise UsageError(
@@ -233,7 +255,7 @@ class Tables(TimedSource):
 
     def _labelled(self, tables: TableStream, with_labels: bool) -> TableStream:
         markings = self.read_labels(with_labels)
-        known = [*self.files, *self.shelf.named_files()]
+        known = [*self.found.seen, *self.shelf.named_files()]
         warn_of_unread(self.paths, known, SUFFIXES, UNREAD_SUFFIXES, is_suggestions)
         if not with_labels:
             tables = replace(tables, places=[place._replace(is_labelled=False) for place in tables.places])
