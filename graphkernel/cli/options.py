@@ -39,7 +39,9 @@ output_option = click.option(
 )
 format_option = click.option(
     "--format",
-    type=click.Choice(["csv", "intervals", "textgrid", "elan", "raven", "audacity"], case_sensitive=False),
+    type=click.Choice(
+        ["csv", "intervals", "textgrid", "elan", "raven", "audacity", "boris"], case_sensitive=False
+    ),
     help="A row a step, a row a bout, or annotation files.  [default: csv, or by --output]",
 )
 
@@ -82,11 +84,18 @@ reading_options = _together(
         ),
         _option("label_column", "NAME", "The column of labels.  [default: label]"),
         _option("time_column", "NAME", "Tables: the column of times."),
+        _option("date_column", "NAME", "Tables: the column with each time's day.  [default: date]"),
         _option("rate", "HZ", "Tables: rows or frames a second, in place of a column of times."),
         _option(
             "time_format",
             "FORMAT",
             "Tables, if in doubt: s, ms, us, ns, min, h, days, or day-, month- or year-first.",
+        ),
+        _option("sheet", "NAME", "Workbooks: the sheet of the data, if several could be meant."),
+        _option(
+            "join",
+            "WORD,WORD",
+            "Tables: join by time the files whose names differ only in these words, as acc,gyro.",
         ),
         _option("decimal", "[.|,]", "The decimal mark, if the file leaves it in doubt."),
         _option("ignore_columns", "NAME", "A column that is no feature. Repeat for more.", multiple=True),
@@ -95,7 +104,7 @@ reading_options = _together(
             EXISTING_PATH,
             "A file of labelled intervals, or a folder.  [default: beside each recording]",
         ),
-        _option("tier", "NAME", "The annotations' tier, subject or column of labels."),
+        _option("tier", "NAME", "The annotations' tier, sheet, subject or column of labels."),
         _option(
             "annotation_offset",
             "TIME",

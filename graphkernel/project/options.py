@@ -18,6 +18,7 @@ _SINGULAR = {"feature_column": "feature_columns", "ignore_column": "ignore_colum
 # The options that decide how labels and clocks are read, and that a model therefore remembers.
 REMEMBERED = (
     *("sequence_column", "label_column", "time_column", "rate", "time_format", "decimal", "ignore_columns"),
+    *("date_column", "sheet", "join"),
     *("tier", "annotation_offset", "annotation_times", "time_zone", "background", "partial"),
 )
 # Those that go to the estimator as they are.
@@ -92,6 +93,13 @@ def _weights(value: object) -> str | dict[str, float]:
     return {str(label).strip(): _number(weight) for label, weight in pairs}
 
 
+def _words(value: object) -> tuple[str, ...]:
+    parts = value if isinstance(value, list | tuple) else str(value).split(",")
+    if len(words := tuple(dict.fromkeys(_text(part).strip() for part in parts))) < 2:
+        raise ValueError("two or more words, as in acc,gyro")
+    return words
+
+
 def _one_of(*choices: str) -> Callable[[object], str]:
     def chosen(value: object) -> str:
         if value not in choices:
@@ -116,6 +124,9 @@ class Options:
     sequence_column: str | None = _option(_text, _TABLES)
     label_column: str | None = _option(_text, _ALL - _SOUND)
     time_column: str | None = _option(_text, _TABLES)
+    date_column: str | None = _option(_text, _TABLES)
+    sheet: str | None = _option(_text, _TABLES)
+    join: tuple[str, ...] | None = _option(_words, _TABLES)
     rate: float | None = _option(_positive, _TABLES)
     time_format: str | None = _option(
         _one_of("s", "ms", "us", "ns", "min", "h", "days", "day-first", "month-first", "year-first"), _TABLES
@@ -188,7 +199,7 @@ class Options:
         if self.given("time_column", "rate") and (
             self.time_column is None or self.time_column != others.time_column
         ):
-            others = replace(others, time_column=None, rate=None, time_format=None)
+            others = replace(others, time_column=None, date_column=None, rate=None, time_format=None)
         if self.partial and not self.background:
             others = replace(others, background=None)
         ignored = tuple(dict.fromkeys([*(others.ignore_columns or ()), *(self.ignore_columns or ())]))

@@ -32,6 +32,8 @@ class Recording:
         How its file writes a time: `clock.format([start, end])`.
     period : float
         The usual time from one step to the next.
+    skeleton : tuple of (str, str)
+        Of poses: the two points of each edge. Point `nose` has the channels `nose_x` and `nose_y`.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Recording:
     period: float = field(default=0.001, repr=False)
     n_rows: int = field(default=0, repr=False)
     drift: float = field(default=0.0, repr=False)  # How many periods its rows stray from an even grid.
+    skeleton: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
     def duration(self) -> float:

@@ -160,7 +160,7 @@ class Sound(TimedSource):
     def _refuse_lost_sound(self, sample_rate: int, remedy: str) -> None:
         """Unless the user has chosen the rate."""
         fastest = sorted(self._annotated, key=lambda each: -(each.sample_rate or 0))[:_RECORDINGS_EXAMINED]
-        for _, file, _, rate in () if self.options.sample_rate else fastest:
+        for _, file, _, rate, _ in () if self.options.sample_rate else fastest:
             if (
                 rate
                 and rate > sample_rate
