@@ -1,6 +1,5 @@
 """Gathering what a report shows, and writing it."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -8,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphkernel._data.labels import Labels
-from graphkernel._data.sequences import groups, offsets_of
 from graphkernel._runtime.errors import InputError, UsageError, reworded
 from graphkernel._runtime.events import note
 from graphkernel._runtime.files import replacing
@@ -17,8 +14,9 @@ from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.wording import counted
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
-from graphkernel.learning.losses import loss_named
 from graphkernel.model import SignalModel
+from graphkernel.model_selection.auditing import predictions_of
+from graphkernel.project.chosen_labels import remember
 from graphkernel.project.destinations import Output, check_destination, opens_with
 from graphkernel.project.file_labelling import work_on_files
 from graphkernel.project.front_ends import keeping_work
@@ -26,7 +24,7 @@ from graphkernel.project.output import write_csv
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile
 from graphkernel.project.sources.timed import TimedSource
-from graphkernel.project.suggestions import Request, choose_stretches, remember
+from graphkernel.project.suggestions import Request, choose_stretches
 from graphkernel.reports.bouts import Census
 from graphkernel.reports.digests import Digest, Picture, digests_of, pictures_of
 from graphkernel.reports.findings import Findings, Stretch
@@ -36,7 +34,6 @@ from graphkernel.reports.tables import HEADERS, tables
 from graphkernel.reports.traces import compared_steps, telling_channels
 
 _CHANNELS_DRAWN = 3
-_PROBABILITIES_AT_ONCE = 20_000_000
 
 
 class _Labelled(NamedTuple):
@@ -94,8 +91,7 @@ def _findings(source: TimedSource, model: SavedModel, count: int, runner: Runner
         label for digest in recordings.values() for runs in digest.given for label in runs.steps.codes
     )
     suggested = choose_stretches(source, model, Request(count), runner, files).places if count else []
-    if source.background:
-        remember(source, suggested)
+    remember(source, (place[:3] for place in suggested))
     names, channels = parts[0].feature_names, None
     if width := parts[0].width:
         drawn = _ranked_channels(model, files, parts)[:_CHANNELS_DRAWN]
@@ -124,10 +120,11 @@ def _label_file(model: SavedModel, whole: Dataset) -> _Labelled:
     dataset, pieces = without_missing(whole)[0], []
     if timelines := timelines_of(dataset):
         lengths = [len(each.starts) for each in timelines]
-        predictions = _predictions(model.estimator, model.transformed(dataset.data), lengths)
+        predictions = predictions_of(model.estimator, model.transformed(dataset.data), lengths)
         columns = zip(timelines, dataset.data, model.translated(dataset.target), predictions, strict=True)
         pieces = [
-            Piece(timeline, signal, labels, *predicted) for timeline, signal, labels, predicted in columns
+            Piece(timeline, signal, labels, codes, own[np.arange(len(own)), codes])
+            for timeline, signal, labels, (codes, own) in columns
         ]
     missing = sum(each.duration for each in timelines_of(whole)) - sum(each.duration for each in timelines)
     width = 0 if model.takes == "sound" else whole.data[0].shape[1]
@@ -145,19 +142,6 @@ def _pictures(files: FileByFile, channels: dict[int, str] | None, names: list[st
 def _pictures_in(channels: dict[int, str] | None, names: list[str], whole: Dataset) -> dict[str, Picture]:
     dataset = without_missing(whole)[0]
     return pictures_of(timelines_of(dataset), list(dataset.data), channels, names)
-
-
-def _predictions(estimator: Any, features: Any, lengths: list[int]) -> Iterator[tuple[Any, Any]]:
-    """Each sequence's predicted codes and their probabilities, without holding those of every label."""
-    classes = estimator.classes_
-    for part in groups(offsets_of(lengths), _PROBABILITIES_AT_ONCE // len(classes)):
-        probabilities = estimator.predict_proba(features[part])
-        if loss_named(estimator.loss).is_likelihood:  # Then the likeliest label need not be predicted.
-            codes = [Labels.parse([labels]).among(classes) for labels in estimator.predict(features[part])]
-        else:
-            codes = [own.argmax(axis=1) for own in probabilities]
-        for own_codes, own in zip(codes, probabilities, strict=True):
-            yield own_codes, own[np.arange(len(own)), own_codes]
 
 
 def _ranked_channels(model: SavedModel, files: FileByFile, parts: list[_Labelled]) -> list[int]:

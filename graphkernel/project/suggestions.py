@@ -1,7 +1,6 @@
 """What to label next: stretches in the user's time, whole sequences, sentences or nodes."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from graphkernel._runtime.errors import UsageError
 from graphkernel._runtime.events import note
 from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.wording import counted
-from graphkernel.io.origins import Entry, entry_of, write_entry
+from graphkernel.project.chosen_labels import remember
 from graphkernel.project.destinations import Output, check_destination
 from graphkernel.project.front_ends import FrontEnds, identity_of, keeping_work, labels_for, streamed
 from graphkernel.project.output import write_csv
@@ -27,7 +26,7 @@ from graphkernel.project.stretches import steps_in, usual_steps
 from graphkernel.project.suggestion_tracks import plan_tracks, write_tracks
 from graphkernel.project.training import unfitted
 from graphkernel.timeline.overlaps import tidy_label
-from graphkernel.timeline.segments import SUGGESTED, Segment
+from graphkernel.timeline.segments import SUGGESTED
 
 Columns = dict[str, list[Any]]
 
@@ -83,9 +82,8 @@ def suggest(source: Source, model: SavedModel | None, request: Request, runner: 
     with keeping_work(source, model):
         if isinstance(source, TimedSource) and files is not None:
             stretches = choose_stretches(source, model, request, runner, files)
-            if source.background or not stretches.are_whole:
-                remember(source, stretches.places)
             chosen = [Suggestion(*place[:3]) for place in stretches.places]
+            remember(source, chosen)
             columns = _stretch_columns(source, stretches, request)
         else:
             note(f"Comparing {counted(len(X), source.example_noun)}")
@@ -112,19 +110,24 @@ def choose_stretches(
     pool, steps = Pool.of(files), request.steps
     if request.length is not None and request.length.lower() != "auto":
         steps = steps_in(request.length, pool, source)
-    labels = _in_the_models_types(pool.labels, model) if model.is_fitted else pool.labels
-    estimator, X = _subject(source, model, pool.sequences, labels, runner)
-    y = labels_for(X, labels)
+    estimator, X, y = asked_of(source, model, pool, runner)
     if steps is None:
         steps = usual_steps(model_selection.stretch_length(estimator, X, y), pool, source)
     clock = next(iter(source.shelf.subjects.values())).recording.clock
     stretches = "" if steps is None else f"stretches of {clock.format_length(steps * pool.period)} in "
     note(f"Comparing {stretches}{counted(len(pool.sequences), 'sequence')}")
-    label = _sought(request.label, model, labels.classes)
+    label = _sought(request.label, model, _labels_of(pool, model).classes)
     found = model_selection.suggest(estimator, X, y, request.how_many, steps, label)
     lengths = pool.lengths
     places = pool.places_of([(index, 0, lengths[index]) for index in found] if steps is None else found)
     return Stretches(places, steps is None and not pool.is_cut)
+
+
+def asked_of(source: Source, model: SavedModel, pool: Pool, runner: Runner) -> tuple[Any, Any, Any]:
+    """The estimator, X and y, as the functions of `model_selection` take them."""
+    labels = _labels_of(pool, model)
+    estimator, X = _subject(source, model, pool.sequences, labels, runner)
+    return estimator, X, labels_for(X, labels)
 
 
 def _subject(source: Source, model: SavedModel, X: Any, y: Any, runner: Runner) -> tuple[Any, Any]:
@@ -140,7 +143,11 @@ def _subject(source: Source, model: SavedModel, X: Any, y: Any, runner: Runner) 
         ) else model.transformed(X)
 
 
-def _in_the_models_types(labels: LabelRuns, model: SavedModel) -> LabelRuns:
+def _labels_of(pool: Pool, model: SavedModel) -> LabelRuns:
+    """In the types of the model's classes."""
+    labels = pool.labels
+    if not model.is_fitted:
+        return labels
     own = Labels.parse(model.translated([labels.classes]))
     return replace(labels, classes=own.classes, runs=labels.runs._replace(codes=own.codes[labels.runs.codes]))
 
@@ -167,16 +174,6 @@ def _stretch_columns(source: TimedSource, stretches: Stretches, request: Request
         columns |= {"start": [start for start, _ in times], "end": [end for _, end in times]}
         columns["label"] = [SUGGESTED] * len(times)  # With it, the table is safe to keep among annotations.
     return columns
-
-
-def remember(source: TimedSource, places: list[Place]) -> None:
-    """Whoever labels only these stretches has said nothing of the rest of their recording."""
-    for name, start, end, *_ in places:
-        subject = source.shelf.subjects[name]
-        noted = (entry_of(subject.file) or Entry()).suggested or {}
-        own = {*noted.get(subject.part or "", ()), Segment(start, end, SUGGESTED)}
-        with suppress(OSError):  # In a read-only folder, the tracks of suggestions must tell.
-            write_entry(subject.file, Entry(suggested=noted | {subject.part or "": sorted(own)}))
 
 
 def _sentences(
