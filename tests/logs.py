@@ -31,3 +31,12 @@ def n_labelled(project):
     """The steps that training would take as labelled."""
     project.train()
     return project.model[-1].describe()["labelled_steps"]
+
+
+def truth_in(clip):
+    return ["rest", "walk"][int((clip[1] + clip[2]) / 2 // 10 % 2)]
+
+
+def answer_truly(project, clips):
+    for clip in clips:
+        project.answer(clip, truth_in(clip))

@@ -30,6 +30,7 @@ from graphkernel.model.confidence import ErrorEstimate
     persistence=Field(REAL, optional=True),
     class_weights=Field((ListOf(POSITIVE), None), optional=True),
     estimated_error=Field((ErrorEstimate, None), optional=True),
+    labels_were_suggested=Field(bool, optional=True),
     is_calibrated=Field(bool, optional=True),
     trained_on=Field((Indices("sketched"), None), optional=True),
 )
@@ -56,5 +57,6 @@ class Summary:
     persistence: float = 0.0
     class_weights: tuple[float, ...] | None = None
     estimated_error: ErrorEstimate | None = None
+    labels_were_suggested: bool = False  # Then they cannot tell the error.
     is_calibrated: bool = False
     trained_on: np.ndarray | None = None  # A sketch of the labelled steps.

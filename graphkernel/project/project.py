@@ -28,9 +28,13 @@ from graphkernel.project.sources.timed import TimedSource
 from graphkernel.project.stock import Stock
 from graphkernel.project.tracks import FORMATS
 from graphkernel.timeline.recording import Recording
+from graphkernel.timeline.segments import Segment
 
 if TYPE_CHECKING:  # What prediction can do without is imported by the method that needs it.
-    from graphkernel.model_selection import Ablation
+    from graphkernel.model_selection import Ablation, Audit
+    from graphkernel.project.audit.auditor import Auditor
+    from graphkernel.project.audit.ledger import Clip
+    from graphkernel.project.audit.sample import Progress
     from graphkernel.project.evaluation import Evaluation
     from graphkernel.project.suggestions import Suggestion
 
@@ -200,6 +204,50 @@ class Project:
         with self._working(), runner_for(scheduler) as runner:
             return suggest(self._source(), self._model, request, runner)
 
+    def audit_clips(
+        self,
+        count: int = 100,
+        length: float | str | None = None,
+        *,
+        output: FilePath | None = None,
+        format: str | None = None,
+    ) -> list["Clip"]:
+        """Brief random clips to answer in order, without seeing the predictions: (sequence, start, end).
+
+        They stay the same from call to call. A larger `count` adds clips, and so do new recordings. With
+        `output`, those without an answer are also written into that folder, for a tool of your own.
+        """
+        with self._working():
+            return self._auditor().clips(count, length, _path(output), _checked(format))
+
+    def answer(self, clip: tuple[str, float, float], intervals: object) -> None:
+        """Say what a clip holds: one label, intervals of (start, end, label), or None if you cannot tell.
+
+        It replaces any earlier answer, and is saved when this returns. It is never trained on.
+        """
+        with self._working():
+            self._auditor().answer(clip, intervals)
+
+    def withdraw_answer(self, clip: tuple[str, float, float]) -> None:
+        """Take back the answer to a clip, which then waits for another."""
+        with self._working():
+            self._auditor().withdraw(clip)
+
+    def answers(self) -> dict["Clip", list[Segment] | None]:
+        """Every clip so far, in order, with its intervals: none for "cannot tell", and None if it waits."""
+        with self._working(makes_cache=False):
+            return self._auditor().answers()
+
+    def audit_progress(self) -> "Progress":
+        """How many clips there are and count, which is next, and which recordings are not yet covered."""
+        with self._working(makes_cache=False):
+            return self._auditor().progress()
+
+    def audit(self, *, scheduler: str | None = None) -> "Audit | None":
+        """The error, and each label's corrected share, precision and recall. None until an answer counts."""
+        with self._working(makes_cache=False), runner_for(scheduler) as runner:
+            return self._auditor().figures(self._trained(), runner)
+
     def report(
         self,
         output: FilePath = "report.html",
@@ -287,6 +335,11 @@ class Project:
         if self._model is None:
             raise InputError("The project has no model yet. Train one, or give `model=`.")
         return self._model
+
+    def _auditor(self, what: str = "An audit") -> "Auditor":
+        from graphkernel.project.audit.auditor import Auditor
+
+        return Auditor(self._timed_source(what))
 
     def _source(self) -> Source:
         return self._kind(self._paths, self._options, self._model, self._stock)

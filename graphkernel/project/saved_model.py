@@ -120,6 +120,11 @@ class SavedModel:
         estimator = self.estimator
         if estimator.estimated_error_ is not None:
             return f"Estimated error: {estimator.estimated_error_}."
+        if self.fitted.summary.labels_were_suggested:
+            return (
+                "The error is not estimated, as suggested stretches are no random sample and would misjudge "
+                "it. To measure it, answer some random clips with `audit`."
+            )
         if self.keeps_choices:
             return "A quick round does not estimate the error. For an estimate, call train(fresh=True)."
         if self.fitted.summary.trained_on is None:

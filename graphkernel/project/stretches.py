@@ -24,7 +24,7 @@ def usual_steps(bout: int, pool: Pool, source: TimedSource) -> int | None:
     least = np.clip(_LEAST_SHARE * whole, *_LEAST_SECONDS[source.noun]) if has_clock else 0
     length = max(bout * period, min(least, whole / _FEWEST_STRETCHES))
     unit = next((seconds for seconds in (3600, 60) if has_clock and length >= seconds), 1)
-    steps = max(1, round(unit * _rounded(length / unit) / period))
+    steps = max(1, round(unit * rounded(length / unit) / period))
     short = 0 if len(lengths) == 1 else 2 * least / period if has_clock else _SHORT_SEQUENCE
     is_long = np.average(lengths, weights=lengths) > max(2 * steps, short)
     return steps if is_long else None
@@ -46,7 +46,7 @@ def steps_in(length: str, pool: Pool, source: TimedSource) -> int:
     return round(min(seconds / pool.period, int(pool.lengths.max())))
 
 
-def _rounded(length: float) -> float:
+def rounded(length: float) -> float:
     """The nearest of 1, 2, 3, 5, 10, 20 and so on."""
     power = 10.0 ** math.floor(math.log10(length))
     return min((power * digit for digit in (1, 2, 3, 5, 10)), key=lambda each: abs(each - length))

@@ -13,6 +13,7 @@ from graphkernel._runtime.events import note
 from graphkernel._runtime.stream import Holder, Runner
 from graphkernel._runtime.wording import name_some
 from graphkernel.io.label_costs import read_label_costs
+from graphkernel.project.chosen_labels import were_suggested
 from graphkernel.project.destinations import ABLATION, check_destination, check_plot_destination
 from graphkernel.project.front_ends import FrontEnds, keeping_work, labels_for
 from graphkernel.project.options import OF_THE_ESTIMATOR, REMEMBERED
@@ -37,6 +38,8 @@ def train(source: Source, runner: Runner, earlier: SavedModel | None, is_a_round
     # Copies, so that neither the user's fits nor ours change the other's model.
     model = SavedModel(make_pipeline(*map(copy.copy, [*front_ends.transformers, estimator])))
     model.front_ends = front_ends
+    if were_suggested(source, data):
+        model.fitted.summary.estimated_error, model.fitted.summary.labels_were_suggested = None, True
     if is_warm:
         model.warm, model.estimator.warm_start = estimator, False
         model.keeps_choices = bool(earlier and (earlier.keeps_choices or earlier.estimator.estimated_error_))

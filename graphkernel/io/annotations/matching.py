@@ -127,8 +127,8 @@ class Namesakes:
 
 
 def is_suggestions(path: Path) -> bool:
-    """Whether a file is named as `suggest` names its tracks: `NAME.suggestions.EXT`."""
-    return ".suggestions." in path.name.lower()
+    """Whether a file is named as the tracks of `suggest` or `audit` are, and so holds no labels to learn."""
+    return ".suggestions." in path.name.lower() or ".audit." in path.name.lower()
 
 
 def is_edits(path: Path) -> bool:

@@ -194,7 +194,8 @@ class Shelf:
         file, name = self._file(path), subject.recording.name
         if is_suggestions(path):
             raise InputError(
-                "it holds suggestions, which are not labels. Save your labels under another name.", path
+                "it holds suggestions or an audit, not labels. Save your labels under another name.",
+                path,
             )
         if path == subject.file and subject.part is None:  # An offset or a tier may be meant for other files.
             source = self.source_for(subject, file)._replace(tier_is_optional=True)
