@@ -73,13 +73,16 @@ class Background:
 
     def _hear(self, process: "subprocess.Popen[bytes]", unsent: threading.Event) -> None:
         assert process.stdout is not None
-        with process.stdout:
-            for message in _received(process.stdout):
-                self._on_message(message)
-        process.wait()
-        unsent.set()
-        if not self._is_closed:
-            self._on_end()
+        try:
+            with process.stdout:
+                for message in _received(process.stdout):
+                    self._on_message(message)
+        finally:
+            process.terminate()
+            process.wait()
+            unsent.set()
+            if not self._is_closed:
+                self._on_end()
 
 
 def _send(value: object, pipe: IO[bytes]) -> None:

@@ -2,7 +2,6 @@
 
 import secrets
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,7 +70,8 @@ class Forecasts:
 
 class Export(NamedTuple):
     path: Path
-    problems: Sequence[Problem] | None = None  # None until it is made, or has failed.
+    is_settled: bool = False
+    failure: Problem | None = None
 
 
 class Exports:
@@ -81,7 +81,7 @@ class Exports:
 
     @property
     def waiting(self) -> list[Path]:
-        return [each.path for each in self.by_id.values() if each.problems is None]
+        return [each.path for each in self.by_id.values() if not each.is_settled]
 
     def order(self, kind: str) -> str:
         if kind not in EXPORTS:
@@ -90,13 +90,14 @@ class Exports:
         self.by_id = self.by_id | {key: Export(folder / EXPORTS[kind])}
         return key
 
-    def settle(self, path: Path, problems: Sequence[Problem]) -> None:
-        self.by_id = self.by_id | {path.parent.name: Export(path, problems)}
+    def settle(self, path: Path, failure: Problem | None) -> None:
+        self.by_id = self.by_id | {path.parent.name: Export(path, True, failure)}
 
     def file(self, key: str) -> Path:
-        if key not in self.by_id or self.by_id[key].problems is None or not self.by_id[key].path.is_file():
+        path, is_settled, failure = self.by_id[key]
+        if failure or not is_settled:
             raise LookupError(key)
-        return self.by_id[key].path
+        return path
 
     def close(self) -> None:
         self._folder.cleanup()

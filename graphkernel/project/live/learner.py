@@ -1,6 +1,7 @@
 """The model's side of the screen: it keeps up with the labels, and does what is most urgent first."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -51,10 +52,15 @@ class Wishes(NamedTuple):
     exports: Sequence[Path]  # Each is named as in `EXPORTS`.
 
 
+class Outcome(NamedTuple):
+    failure: Problem | None = None
+    problems: Sequence[Problem] = ()  # Those that did not stop the work, such as a file that is not used.
+
+
 class Trained(NamedTuple):
     labels_edition: int
     has_model: bool
-    problems: Sequence[Problem]  # Also what is worth knowing, such as a file that is not used.
+    outcome: Outcome
 
 
 class Predicted(NamedTuple):
@@ -65,12 +71,12 @@ class Predicted(NamedTuple):
 class Suggested(NamedTuple):
     sought: str | None
     places: Sequence[Place]
-    problems: Sequence[Problem]
+    outcome: Outcome
 
 
 class Exported(NamedTuple):
     path: Path
-    problems: Sequence[Problem]  # Why there is no such file.
+    failure: Problem | None
 
 
 Result: TypeAlias = Trained | Predicted | Suggested | Exported
@@ -112,10 +118,10 @@ class Learner(Project):
 
     def _train(self, wishes: Wishes) -> Trained:
         self._learned, self._files, self._unpredicted = wishes.labels_edition, None, {}
-        problems = self._trying("Learning from your labels", self._round) if wishes.has_labels else []
+        outcome = self._trying("Learning from your labels", self._round) if wishes.has_labels else Outcome()
         if self._files is None:
             self._model = None
-        return Trained(wishes.labels_edition, self._model is not None, problems)
+        return Trained(wishes.labels_edition, self._model is not None, outcome)
 
     def _round(self) -> None:
         self.train()
@@ -128,7 +134,9 @@ class Learner(Project):
         names, datasets = self._files.names[file], self._files.unlabelled.taking([file])
         self._unpredicted = {name: own for name, own in self._unpredicted.items() if own != file}
         knots = max(_MOST_KNOTS // len({name for own in self._files.names for name in own}), _FEWEST_KNOTS)
-        with self._working(), progress("Predicting", has_end=False):
+        pieces: dict[str, list[Labelled]] = {}
+        with self._working(), progress("Predicting", has_end=False), suppress(ValueError, OSError):
+            # If the file has just changed or gone, new wishes are on their way.
             (pieces,) = label_files(self._trained(), datasets, _by_recording, with_confidence=True)
         return Predicted(self._learned, {name: Predictions.of(pieces.get(name, []), knots) for name in names})
 
@@ -163,21 +171,19 @@ class Learner(Project):
                 self.report(path)
 
         self._done.add(path)
-        problems = self._trying(f"Making {path.name}", write)
-        return Exported(path, [] if path.exists() else problems)
+        return Exported(path, self._trying(f"Making {path.name}", write).failure)
 
-    def _trying(self, stage: str, work: Callable[[], None]) -> list[Problem]:
-        """What went wrong comes first, and then the warnings."""
-        failures = []
+    def _trying(self, stage: str, work: Callable[[], None]) -> Outcome:
+        failure = None
         with self._working(), progress(stage, has_end=False), noting() as warned:
             try:
                 without_bad_files(work, self.setting.files, self._stock, self._left_out)
             except (ValueError, OSError) as error:
-                failures.append(Problem.of(error))
+                failure = Problem.of(error)
             except MemoryError:
-                failures.append(Problem(f"{stage} needs more memory than there is."))
+                failure = Problem(f"{stage} needs more memory than there is.")
         warnings = dict.fromkeys(message for message, kind in warned if not issubclass(kind, Remark))
-        return [*failures, *self._left_out, *map(Problem.of, warnings)]
+        return Outcome(failure, [*self._left_out, *map(Problem.of, warnings)])
 
 
 def _by_recording(_: Dataset, pieces: list[Labelled]) -> dict[str, list[Labelled]]:

@@ -7,15 +7,15 @@ from pathlib import Path
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.events import Note, Progress
+from graphkernel.project.chosen_labels import remember
 from graphkernel.project.live.agenda import BATCH, Agenda, Standing, Visit
 from graphkernel.project.live.background import Background, Message
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.editable import EditableProject
 from graphkernel.project.live.following import Activity, Exports, Forecasts
-from graphkernel.project.live.learner import Exported, Predicted, Setting, Suggested, Trained, Wishes
+from graphkernel.project.live.learner import Exported, Outcome, Predicted, Setting, Suggested, Trained, Wishes
 from graphkernel.project.live.questions import Problem
 from graphkernel.project.live.samples import Samples
-from graphkernel.project.suggestions import remember
 from graphkernel.timeline.intervals import Span
 
 _ENDED = Problem(
@@ -28,8 +28,7 @@ class LiveProject(EditableProject):
         super().__init__(data, videos, **options)
         self.samples, self.agenda, self.forecasts, self.exports = Samples(), Agenda(), Forecasts(), Exports()
         self.learning, self.is_learning = Activity(), False
-        self.of_training: Sequence[Problem] = ()
-        self.of_suggesting: Sequence[Problem] = ()
+        self.of_training = self.of_suggesting = Outcome()
         self.labels_edition = self.setting_edition = 0
         self._setting: Setting | None = None
         self._known_labels: object = None
@@ -113,7 +112,7 @@ class LiveProject(EditableProject):
     def _start_afresh(self, setting: Setting) -> None:
         before, current = self._setting, self.agenda.standing.current
         self._setting, self.setting_edition = setting, self.setting_edition + 1
-        self.forecasts, self.of_training, self.of_suggesting = Forecasts(), (), ()
+        self.forecasts, self.of_training, self.of_suggesting = Forecasts(), Outcome(), Outcome()
         entry = current and self.contents.entries.get(current.place.recording)
         # An answer on blank time must leave the person at their stretch.
         clocks = [
@@ -128,7 +127,7 @@ class LiveProject(EditableProject):
         if agenda.standing.current is None and source is not None:
             for place in agenda.fresh(entries)[:1]:
                 agenda.standing = agenda.standing._replace(current=Visit(place))
-                remember(source, [place])
+                remember(source, [place[:3]])
         current = agenda.standing.current
         if current and (edition := self.forecasts.latest.get(name := current.place.recording)):
             agenda.foresee(edition.predictions, entries[name])
@@ -164,17 +163,17 @@ class LiveProject(EditableProject):
                 case _ if message.setting_edition != self.setting_edition:
                     pass
                 case Trained():
-                    self.of_training = content.problems
+                    self.of_training = content.outcome
                     self.forecasts = self.forecasts if content.has_model else Forecasts()
                 case Predicted():
                     self.forecasts.add(content.by_recording, content.labels_edition)
                 case Suggested() if content.sought == self.agenda.sought:
-                    self.agenda.waiting, self.of_suggesting = content.places, content.problems
+                    self.agenda.waiting, self.of_suggesting = content.places, content.outcome
             self._changed()
 
     def _on_end(self) -> None:
         with self._lock:
-            self.learning, self.is_learning, self.of_training = Activity(), False, [_ENDED]
+            self.learning, self.is_learning, self.of_training = Activity(), False, Outcome(_ENDED)
             for path in self.exports.waiting:
-                self.exports.settle(path, [_ENDED])
+                self.exports.settle(path, _ENDED)
             self.revision += 1

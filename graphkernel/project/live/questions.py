@@ -11,6 +11,9 @@ from graphkernel.project.options import Options
 _WORDS = {
     "time_column": "The time is in the column",
     "rate": "Rows a second",
+    "date_column": "The day is in the column",
+    "sheet": "The data is on the sheet",
+    "join": "Join the files whose names differ in",
     "time_format": "The times are",
     "decimal": "The decimal mark is",
     "ignore_columns": "Leave out the column",
@@ -54,8 +57,9 @@ class Problem(NamedTuple):
             named.setdefault(option, []).extend([value.strip("'\"")] if value else [])
         if "background" in named and "partial" in named:
             return BLANK_TIME
-        if named.get("tier") == []:
-            named["tier"] = _QUOTED.findall(message)
+        for option in ("tier", "sheet"):
+            if named.get(option) == []:
+                named[option] = _QUOTED.findall(message)
         choices = [_choice(option, values) for option, values in named.items() if option in _WORDS]
         return cls(reworded(message, _in_words), choices, file)
 

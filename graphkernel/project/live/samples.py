@@ -1,9 +1,7 @@
 """The samples of the recordings that were last looked at."""
 
-import re
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,9 +16,6 @@ from graphkernel.project.sources.timed import TimedSource
 
 _MOST_BYTES = 600 << 20
 _CHANNELS_AT_FIRST = 6
-_AXIS_OF_A_SENSOR = re.compile(
-    r"acc|gyr|magn|grav|quat|force|(^|[_. ])([agm]|mag|rot|ori|vel)$", re.IGNORECASE
-)
 
 
 class Samples:
@@ -59,27 +54,6 @@ def _traces_of(source: Tables, name: str) -> Traces:
 
 def is_named_like_a_clock(name: str) -> bool:
     return name.lower() in ("time", "t", "frame")
-
-
-class Point(NamedTuple):
-    """One of a pose, with the places of its channels."""
-
-    name: str
-    x: int
-    y: int
-    likelihood: int | None
-
-
-def points_among(channels: Sequence[str]) -> list[Point]:
-    places = {name.casefold(): place for place, name in enumerate(channels)}
-    points = [
-        Point(name[:-2], place, places[f"{stem}y"], places.get(f"{stem}likelihood"))
-        for place, name in enumerate(channels)
-        if re.fullmatch(r".+[_. -][xX]", name)
-        and f"{(stem := name[:-1].casefold())}y" in places
-        and not _AXIS_OF_A_SENSOR.search(name[:-2])
-    ]
-    return points if len(points) > 1 else []
 
 
 def channels_to_show(channels: Sequence[str]) -> list[int]:

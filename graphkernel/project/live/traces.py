@@ -7,7 +7,7 @@ import numpy as np
 
 _FACTOR = 32  # Rows of one level of the index in a row of the next.
 _ROWS_AT_A_TIME = _FACTOR << 15
-_ROWS_FOR_RANGES = 50_000
+_ROWS_FOR_RANGES, _ROWS_IN_A_GLANCE = 50_000, 200
 
 
 class Range(NamedTuple):
@@ -26,6 +26,11 @@ class Traces:
             self._levels.append((_coarser(np.fmin, lows), _coarser(np.fmax, highs)))
         self.ranges = ranges or list(map(_range_of, values[:: 1 + len(values) // _ROWS_FOR_RANGES].T))
         self.n_bytes = times.nbytes + values.nbytes
+
+    @property
+    def some_rows(self) -> np.ndarray:
+        values = self._levels[0][0]
+        return values[:: 1 + len(values) // _ROWS_IN_A_GLANCE]
 
     def picture(self, start: float, end: float, width: int, channels: Sequence[int]) -> np.ndarray:
         """The first row has the times since `start`. Values count from the low of their channel's range.

@@ -10,10 +10,11 @@ from graphkernel.project.bouts import Bout
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.following import Activity
 from graphkernel.project.live.legend import KEYS, PALETTE
+from graphkernel.project.live.poses import likely_bones, points_among
 from graphkernel.project.live.predictions import bouts_of, least_sure
 from graphkernel.project.live.project import LiveProject
 from graphkernel.project.live.questions import BLANK_TIME, Problem, clock_question
-from graphkernel.project.live.samples import channels_to_show, is_named_like_a_clock, points_among
+from graphkernel.project.live.samples import channels_to_show, is_named_like_a_clock
 from graphkernel.project.live.spectra import MOST_SAMPLES_IN_A_CLIP, Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.live.videos import Pairing
@@ -60,14 +61,15 @@ def state(project: LiveProject) -> View:
     problems = [
         *contents.problems,
         *(each.problem._replace(file=name) for name, each in contents.entries.items() if each.problem),
-        *project.of_training,
-        *project.of_suggesting,
+        *project.of_training.problems,
+        *project.of_suggesting.problems,
         *[_READ_ONLY] * (project.preferences.unsaved is not None),
     ]
     return {
         "id": project_id(project),
         "name": ", ".join(Path(os.path.abspath(path)).name for path in project.paths[:3]),
         "obstacle": contents.obstacle,
+        "hindrance": project.of_training.failure or project.of_suggesting.failure,
         "problems": list({each.message: each for each in problems}.values()),
         "reading": _activity(project.reading),
         "learning": _activity(project.learning)
@@ -105,7 +107,8 @@ def description(project: LiveProject, entry: Entry) -> View:
     recording, samples = entry.recording, samples_of(project, entry)
     clock, rate = recording.clock, samples.rate if isinstance(samples, Spectra) else None
     names = recording.channels or [f"x{place}" for place in range(len(samples.ranges))]
-    video = pairing_of(project, entry)
+    video, points = pairing_of(project, entry), points_among(names)
+    bones = likely_bones(points, samples.some_rows) if isinstance(samples, Traces) else []
     return {
         "clock": "date" if is_date(recording.start) else "rows" if clock.style == "rows" else "elapsed",
         "zones": [(recording.start, clock.zone or 0), *clock.changes],
@@ -115,8 +118,8 @@ def description(project: LiveProject, entry: Entry) -> View:
             {"name": name, **own._asdict()} for name, own in zip(names, samples.ranges, strict=True)
         ],
         "channels_at_first": channels_to_show(names),
-        "points": points_among(names),
-        "skeleton": getattr(recording, "skeleton", ()),
+        "points": points,
+        "skeleton": recording.skeleton or bones,
         "video": video and video._asdict() | {"file": project.videos.name_of(video.file)},
     }
 

@@ -33,7 +33,8 @@
  * @property {string} revision
  * @property {string} id
  * @property {string} name
- * @property {Problem | null} obstacle
+ * @property {Problem | null} obstacle  Why the data cannot be opened.
+ * @property {Problem | null} hindrance  Why there is no model, or no stretch.
  * @property {Problem[]} problems
  * @property {Activity | null} reading
  * @property {Activity | false} learning
@@ -55,7 +56,7 @@
  * @property {boolean} can_undo
  * @property {boolean} can_redo
  * @property {string[]} videos
- * @property {Record<string, {name: string, problems: Problem[] | null}>} exports
+ * @property {Record<string, {name: string, failure: Problem | null}>} exports  Those that are over.
  */
 
 /**

@@ -93,7 +93,7 @@ export async function goTo(place) {
   if (!(await openRecording(place.recording)) || !store.open) return false;
   const { sound, period } = store.open.description;
   const least = sound ? SECONDS_OF_SOUND_AROUND_A_BOUT : SAMPLES_AROUND_A_BOUT * period;
-  const length = Math.max(2 * lengthOf(place), least);
+  const length = Math.max(2.5 * lengthOf(place), least);
   setView((place.start + place.end - length) / 2, length);
   moveCursor(place.start, false);
   return true;

@@ -47,9 +47,9 @@ export function showExport() {
 export function deliverExports() {
   for (const id of awaited) {
     const made = store.project?.exports[id];
-    if (!made?.problems) continue;
+    if (!made) continue;
     awaited.delete(id);
-    if (made.problems.length) ask(`${made.name} could not be made`, made.problems[0]);
+    if (made.failure) ask(`${made.name} could not be made`, made.failure);
     else element("a", { href: `api/exports/${id}`, download: made.name }).click();
   }
 }

@@ -56,7 +56,11 @@ export function drawHeader() {
 }
 
 function drawBanner() {
-  const [{ failure }, { silence }, obstacle] = [outbox, store, store.project?.obstacle];
+  const [{ failure }, { silence }, obstacle] = [
+    outbox,
+    store,
+    store.project?.obstacle ?? store.project?.hindrance,
+  ];
   const count = outbox.jobs.some((job) => job.hasFailed)
     ? outbox.jobs.filter((job) => job.strokes.length).length
     : 0;

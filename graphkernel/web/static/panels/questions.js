@@ -10,11 +10,11 @@ import { closingAfter, form, isDialogOpen, showDialog } from "./dialog.js";
 /** @type {Set<string>} A question comes up by itself only once. */
 const asked = new Set();
 
+/** Only what must be settled before any work. A dialog that came up during it would catch a key meant for it. */
 export function askWhatIsInDoubt() {
   const { project } = store;
-  if (!project || isDialogOpen()) return;
-  const ofLearning = project.problems.find((each) => each.message === project.questions.blank.message);
-  const problem = project.obstacle ?? (project.needs_clock ? project.questions.clock : null) ?? ofLearning;
+  if (!project || isDialogOpen() || (store.open && !store.followsStretch)) return;
+  const problem = project.obstacle ?? (project.needs_clock ? project.questions.clock : null);
   if (!problem) asked.clear();
   if (!problem || asked.has(problem.message)) return;
   asked.add(problem.message);

@@ -152,8 +152,8 @@ function drawMarks(sheet, { signal, labels, all }) {
   const [{ pen, colours, span }, stretch, aim] = [sheet, stretchHere(), store.stroke ?? target()];
   sheet.within({ top: 0, height: sheet.height }, () => {
     if (stretch && stretch.start < span.end && span.start < stretch.end) {
-      sheet.fill({ start: span.start, end: stretch.start }, signal, colours.veil, 0.8);
-      sheet.fill({ start: stretch.end, end: span.end }, signal, colours.veil, 0.8);
+      sheet.fill({ start: span.start, end: stretch.start }, signal, colours.veil, 0.5);
+      sheet.fill({ start: stretch.end, end: span.end }, signal, colours.veil, 0.5);
       sheet.fill(stretch, { top: signal.top - 2, height: 3 }, colours.accent);
       for (const edge of [stretch.start, stretch.end]) sheet.rule(edge, all, colours.accent);
     }
