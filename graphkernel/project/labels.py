@@ -50,18 +50,24 @@ class Labels:
         self._save(name, start, end, lambda _, span: Edit(reviewed=[span]))
 
     def accept(self, name: str, start: Any, end: Any, shown: Sequence[Interval] | None = None) -> None:
-        """`shown` are the predictions that the person saw, where the project's own may be newer."""
+        """`shown` are the predictions that the person saw, though the model may be newer. Their background
+        is left blank and marked as reviewed, so that a file of events stays one.
+        """
 
         def edit(source: TimedSource, span: Span) -> Edit:
-            predicted, own = shown, Recordings(source, self._known)[name]
-            if predicted is None and source.model:
+            own, background = Recordings(source, self._known)[name], None
+            if shown is not None:
+                predicted, background = (
+                    cut_out(shown, own.reviewed if source.background else ()),
+                    source.background,
+                )
+            elif source.model:
                 predicted = _predicted(source, source.model, name)
-            elif predicted is None:
-                predicted = _predicted_in_file(source, name, span)
             else:
-                predicted = cut_out(predicted, own.reviewed if source.background else ())
+                predicted = _predicted_in_file(source, name, span)
             blank = cut_out(clipped(predicted, *span), own.intervals.trusted)
-            return Edit([each._replace(origin="accepted") for each in blank])
+            events = [each._replace(origin="accepted") for each in blank if each.label != background]
+            return Edit(events, reviewed=[span] if background else [])
 
         self._save(name, start, end, edit)
 

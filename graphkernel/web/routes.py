@@ -30,6 +30,7 @@ _ACTS: dict[str, Callable[..., object]] = {
             LiveProject.rename_label,
             LiveProject.remove_label,
         ),
+        *(LiveProject.open_audit, LiveProject.close_audit, LiveProject.answer_clip),
         *(LiveProject.set_option, LiveProject.pair_video, LiveProject.export),
         *(
             LiveProject.look_at,
@@ -96,7 +97,7 @@ def _description(request: Request) -> Response:
 
 
 def _labels(request: Request) -> Response:
-    return as_json(views.labels(_entry(request)))
+    return as_json(views.labels(_project(request), _entry(request)))
 
 
 def _predictions(request: Request) -> Response:
@@ -104,7 +105,7 @@ def _predictions(request: Request) -> Response:
 
 
 def _confidence(request: Request) -> Response:
-    edition = _project(request).forecasts.latest[_entry(request).recording.name]
+    edition = _project(request).visible.latest[_entry(request).recording.name]
     return as_matrix(edition.predictions.confidence(*_span(request), _width(request)))
 
 

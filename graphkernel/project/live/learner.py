@@ -25,6 +25,7 @@ from graphkernel.project.suggestions import Request, choose_stretches
 from graphkernel.project.training import unfitted
 
 EXPORTS = {"bouts": "bouts.csv", "report": "report.html", "model": "labeller.model"}
+_WANTED_WIDTH = 0.1  # Of an interval.
 _MOST_KNOTS, _FEWEST_KNOTS = 4_000_000, 2_000  # Of the confidence: in all the recordings, and in one.
 
 
@@ -49,6 +50,7 @@ class Wishes(NamedTuple):
     sought: str | None
     n_stretches: int
     needs_stretches: bool
+    figures_edition: int | None  # Of an audit.
     exports: Sequence[Path]  # Each is named as in `EXPORTS`.
 
 
@@ -79,7 +81,18 @@ class Exported(NamedTuple):
     failure: Problem | None
 
 
-Result: TypeAlias = Trained | Predicted | Suggested | Exported
+class Figures(NamedTuple):
+    n_clips: int
+    error: Sequence[float]  # With its interval.
+    shares: dict[str, Sequence[float] | None]  # None for a label that is too rare for the clips.
+    clips_needed: int
+
+
+class Audited(NamedTuple):
+    figures: Figures | None
+
+
+Result: TypeAlias = Trained | Predicted | Suggested | Exported | Audited
 
 
 class Learner(Project):
@@ -91,6 +104,7 @@ class Learner(Project):
         self._learned: int | None = None  # The edition of the labels.
         self._exported: int | None = None  # That of which the model is a fresh fit.
         self._suggested: object = None
+        self._audited: object = None
         self._files: FileByFile | None = None
         self._unpredicted: dict[str, int] = {}  # The file of each recording that the model has yet to see.
         self._done: set[Path] = set()
@@ -109,6 +123,12 @@ class Learner(Project):
             return partial(self._suggest, wishes)
         if not is_learned:
             return partial(self._train, wishes)
+        if (
+            self._model
+            and wishes.figures_edition
+            and self._audited != (self._learned, wishes.figures_edition)
+        ):
+            return partial(self._audit, wishes)
         if not has_suggested:
             return partial(self._suggest, wishes)
         return next((partial(self._predict, file) for file in self._unpredicted.values()), None)
@@ -117,7 +137,7 @@ class Learner(Project):
         return self._learned, wishes.sought, wishes.n_stretches
 
     def _train(self, wishes: Wishes) -> Trained:
-        self._learned, self._files, self._unpredicted = wishes.labels_edition, None, {}
+        self._learned, self._files, self._unpredicted, self._exported = wishes.labels_edition, None, {}, None
         outcome = self._trying("Learning from your labels", self._round) if wishes.has_labels else Outcome()
         if self._files is None:
             self._model = None
@@ -172,6 +192,25 @@ class Learner(Project):
 
         self._done.add(path)
         return Exported(path, self._trying(f"Making {path.name}", write).failure)
+
+    def _audit(self, wishes: Wishes) -> Audited:
+        """Of the same model as an export."""
+        self._audited, figures = (self._learned, wishes.figures_edition), list[Figures]()
+
+        def measure() -> None:
+            if self._exported != wishes.labels_edition:
+                self.train(fresh=True)
+                self._exported = wishes.labels_edition
+            if found := self.audit():
+                shares = {
+                    str(label): None if label in found.rare else own for label, own in found.shares.items()
+                }
+                figures.append(
+                    Figures(found.n_clips, found.error, dict(shares), found.clips_needed(_WANTED_WIDTH))
+                )
+
+        self._trying("Working out the figures", measure)
+        return Audited(next(iter(figures), None))
 
     def _trying(self, stage: str, work: Callable[[], None]) -> Outcome:
         failure = None

@@ -35,7 +35,7 @@ class Legend:
             if (own := self.styles.get(name)) and own.key not in (each.key for each in styles.values()):
                 styles[name] = own
         legend = Legend(styles)
-        for name in others:
+        for name in sorted(others, key=lambda name: name.lower() not in KEYS):
             legend = legend.with_label(name, is_background=name == background)
         return legend
 
@@ -43,7 +43,8 @@ class Legend:
         if name in self.styles:
             return self
         keys, colours = ({each[field] for each in self.styles.values()} for field in (0, 1))
-        key = next(each for each in chain("0" * is_background, KEYS, repeat("")) if each not in keys - {""})
+        wished = ["0"] if is_background else [name.lower()] if name.lower() in KEYS else []
+        key = next(each for each in chain(wished, KEYS, repeat("")) if each not in keys - {""})
         colour = COLOURS[BACKGROUND] if is_background else next(self._colours(colours))
         return Legend(self.styles | {name: Style(key, colour)})
 

@@ -9,11 +9,21 @@ from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.events import Note, Progress
 from graphkernel.project.chosen_labels import remember
 from graphkernel.project.live.agenda import BATCH, Agenda, Standing, Visit
+from graphkernel.project.live.auditing import AuditingProject
 from graphkernel.project.live.background import Background, Message
 from graphkernel.project.live.contents import Entry
-from graphkernel.project.live.editable import EditableProject
 from graphkernel.project.live.following import Activity, Exports, Forecasts
-from graphkernel.project.live.learner import Exported, Outcome, Predicted, Setting, Suggested, Trained, Wishes
+from graphkernel.project.live.learner import (
+    Audited,
+    Exported,
+    Figures,
+    Outcome,
+    Predicted,
+    Setting,
+    Suggested,
+    Trained,
+    Wishes,
+)
 from graphkernel.project.live.questions import Problem
 from graphkernel.project.live.samples import Samples
 from graphkernel.timeline.intervals import Span
@@ -23,13 +33,14 @@ _ENDED = Problem(
 )
 
 
-class LiveProject(EditableProject):
+class LiveProject(AuditingProject):
     def __init__(self, data: Sequence[Path], videos: Sequence[Path] = (), **options: object):
         super().__init__(data, videos, **options)
         self.samples, self.agenda, self.forecasts, self.exports = Samples(), Agenda(), Forecasts(), Exports()
         self.learning, self.is_learning = Activity(), False
         self.of_training = self.of_suggesting = Outcome()
         self.labels_edition = self.setting_edition = 0
+        self.figures: Figures | None = None
         self._setting: Setting | None = None
         self._known_labels: object = None
         self._in_view: str | None = None
@@ -39,6 +50,11 @@ class LiveProject(EditableProject):
         super().close()
         self._background.close()
         self.exports.close()
+
+    @property
+    def visible(self) -> Forecasts:
+        """The predictions that a page may show."""
+        return Forecasts() if self.is_auditing else self.forecasts
 
     def look_at(self, recording: str) -> None:
         """Its predictions are then the first to be made."""
@@ -105,6 +121,7 @@ class LiveProject(EditableProject):
                 self._start_afresh(setting)
         if (labels := [each.labels for each in entries.values()]) != self._known_labels:
             self._known_labels, self.labels_edition = labels, self.labels_edition + 1
+            self.figures = None
         self.forecasts.keep_only(set(self.legend.styles))
         if self.agenda.sought is not None and self.agenda.sought not in self.contents.times:
             self.agenda.sought = self.agenda.waiting = None
@@ -145,6 +162,7 @@ class LiveProject(EditableProject):
             sought=agenda.sought,
             n_stretches=agenda.n_to_ask_for,
             needs_stretches=len(fresh) < BATCH // 4,
+            figures_edition=self.figures_edition,
             exports=self.exports.waiting,
         )
         self.is_learning |= self._background.wish(wishes)
@@ -167,6 +185,8 @@ class LiveProject(EditableProject):
                     self.forecasts = self.forecasts if content.has_model else Forecasts()
                 case Predicted():
                     self.forecasts.add(content.by_recording, content.labels_edition)
+                case Audited():
+                    self.figures = content.figures
                 case Suggested() if content.sought == self.agenda.sought:
                     self.agenda.waiting, self.of_suggesting = content.places, content.outcome
             self._changed()

@@ -9,6 +9,7 @@ from scipy import sparse
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.events import progress
 from graphkernel.io.dataset import timelines_of
+from graphkernel.project.live.poses import points_among
 from graphkernel.project.live.spectra import Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.sources.tables import Tables
@@ -63,4 +64,4 @@ def channels_to_show(channels: Sequence[str]) -> list[int]:
         for place, name in enumerate(channels)
         if not (name.casefold().endswith("likelihood") or is_named_like_a_clock(name))
     ]
-    return telling[:_CHANNELS_AT_FIRST] or [0]
+    return telling[: 4 if points_among(channels) else _CHANNELS_AT_FIRST] or [0]  # Poses need room too.

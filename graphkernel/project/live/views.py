@@ -57,7 +57,8 @@ def state(project: LiveProject) -> View:
         project.options,
         project.contents.times,
     )
-    current, passed = agenda.standing
+    (current, passed), audit = agenda.standing, project.progress
+    place = audit.next_clip if audit else current and current.place
     problems = [
         *contents.problems,
         *(each.problem._replace(file=name) for name, each in contents.entries.items() if each.problem),
@@ -73,7 +74,7 @@ def state(project: LiveProject) -> View:
         "problems": list({each.message: each for each in problems}.values()),
         "reading": _activity(project.reading),
         "learning": _activity(project.learning)
-        or (project.is_learning and {"stage": "Learning", "share": None}),
+        or (project.is_learning and {"stage": "Working", "share": None}),
         "recordings": [_listed(project, entry) for entry in contents.entries.values()],
         "labels": [
             {"name": name, **style._asdict(), "time": times.get(name, 0.0)}
@@ -87,7 +88,14 @@ def state(project: LiveProject) -> View:
         "tiers": list(dict.fromkeys(tier for entry in contents.entries.values() for tier in entry.tiers)),
         "questions": {"blank": BLANK_TIME, "clock": _clock_question(project)},
         "needs_clock": contents.source is not None and not contents.source.has_clock,
-        "stretch": current and dict(zip(("recording", "start", "end"), current.place, strict=False)),
+        "stretch": place and dict(zip(("recording", "start", "end"), place, strict=False)),
+        "audit": audit
+        and {
+            "n_clips": audit.n_clips,
+            "n_answered": audit.n_answered,
+            "cautions": audit.cautions(),
+            "figures": project.figures,
+        },
         "is_choosing": agenda.waiting is None or project.is_learning,
         "sought": agenda.sought,
         "n_passed": len(passed),
@@ -96,8 +104,9 @@ def state(project: LiveProject) -> View:
         "can_redo": project.can_redo,
         "videos": list(project.videos.by_name),
         "exports": {
-            key: {"name": own.path.name, "problems": own.problems}
+            key: {"name": own.path.name, "failure": own.failure}
             for key, own in project.exports.by_id.items()
+            if own.is_settled
         },
     }
 
@@ -124,14 +133,16 @@ def description(project: LiveProject, entry: Entry) -> View:
     }
 
 
-def labels(entry: Entry) -> View:
+def labels(project: LiveProject, entry: Entry) -> View:
     """`drawn` are in a file, and `implied` is the background in reviewed time."""
+    if project.is_auditing:
+        return {"drawn": [], "implied": []}
     drawn = entry.recording.intervals.trusted.within(entry.recording.start, entry.recording.end)
     return {"drawn": drawn, "implied": sorted(set(entry.labels) - set(drawn))}
 
 
 def predictions(project: LiveProject, entry: Entry) -> View:
-    edition = project.forecasts.show(entry.recording.name)
+    edition = project.visible.show(entry.recording.name)
     return {
         "edition": edition and edition.id,
         "bouts": [[*bout[1:4], round(bout.confidence, 3)] for bout in edition.predictions.bouts]
@@ -143,7 +154,7 @@ def predictions(project: LiveProject, entry: Entry) -> View:
 def bout_beside(project: LiveProject, label: str, recording: str, time: float, is_later: bool) -> View | None:
     """The next predicted bout of a label that has yet to be labelled, or the one before. It wraps around."""
     ranks = {name: rank for rank, name in enumerate(project.contents.entries)}
-    bouts = list(bouts_of(label, project.forecasts.current(), project.contents.entries))
+    bouts = list(bouts_of(label, project.visible.current(), project.contents.entries))
     here = ranks.get(recording, 0), time
     n_before = sum((ranks[each.sequence], each.start) < here for each in bouts)
     n_here = sum((ranks[each.sequence], each.start) == here for each in bouts)
@@ -152,7 +163,7 @@ def bout_beside(project: LiveProject, label: str, recording: str, time: float, i
 
 def unsure_bout(project: LiveProject, confidence: float, is_later: bool) -> View | None:
     """The least sure bout that is surer than this, or the one before."""
-    bouts = least_sure(project.forecasts.current(), project.contents.entries)
+    bouts = least_sure(project.visible.current(), project.contents.entries)
     if is_later:
         return _one_of(bouts, sum(each.confidence <= confidence for each in bouts))
     return _one_of(bouts, max(0, sum(each.confidence < confidence for each in bouts) - 1))
@@ -167,7 +178,7 @@ def _one_of(bouts: list[Bout], place: int) -> View | None:
 
 
 def _listed(project: LiveProject, entry: Entry) -> View:
-    recording, edition = entry.recording, project.forecasts.latest.get(entry.recording.name)
+    recording, edition = entry.recording, project.visible.latest.get(entry.recording.name)
     return {
         "id": id_of(recording.name),
         "name": recording.name,
@@ -178,7 +189,7 @@ def _listed(project: LiveProject, entry: Entry) -> View:
         "samples": id_of(
             project.setting_edition, project.video_choices.get(recording.name), len(project.videos.by_name)
         ),
-        "labels": str(hash(entry.labels)),
+        "labels": "" if project.is_auditing else str(hash(entry.labels)),
         "predictions": edition and edition.id,
         "is_behind": edition is not None and edition.labels_edition != project.labels_edition,
     }

@@ -1,5 +1,6 @@
 // Every key, in one table. The help and the buttons are made from it too.
 
+import { toggleAudit } from "./audit.js";
 import { button, byId, keycap } from "./dom.js";
 import { accept, labelTarget, pullBoundary, takeBack } from "./editing.js";
 import { finish, seek, showStretch, skip, stepThroughBouts, stepThroughDoubts } from "./loop.js";
@@ -51,6 +52,7 @@ export const COMMANDS = {
     boundary: { keys: ["/"], words: "Move the nearest boundary to the cursor", run: pullBoundary },
     undo: { keys: ["ctrl+z"], words: "Undo. With Shift, redo", run: (_, withShift) => takeBack(withShift) },
     redo: { keys: ["ctrl+y"], words: "Redo", run: () => takeBack(true) },
+    audit: { keys: ["x"], words: "Audit: check random clips, blind. Or leave that", run: toggleAudit },
     export: { keys: ["e"], words: "Export", run: showExport },
     help: { keys: ["?"], words: "These keys", run: () => showHelp(COMMANDS) },
   },

@@ -2,6 +2,7 @@
 
 /** @import {Interval, Open, Span} from "./types.js" */
 
+import { draft } from "./audit.js";
 import { toast } from "./dom.js";
 import { labelsNow, outbox, post } from "./outbox.js";
 import { clipped, gapsIn, lengthOf, spanAt, touching } from "./spans.js";
@@ -13,7 +14,7 @@ const FEWEST_PIXELS_FOR_A_BOUT = 4;
 const MOST_SAMPLES_IN_A_PIXEL = { table: 25, sound: 2000 };
 const TIME_TO_SEE = 500; // Milliseconds.
 
-export const isLeaving = () => outbox.jobs.some((job) => job.name === "leave_stretch");
+export const isLeaving = () => outbox.jobs.some((job) => ["leave_stretch", "answer_clip"].includes(job.name));
 
 /** The time that a label's key would label. The timeline highlights it. @returns {Span | null} */
 export function target() {
@@ -33,14 +34,15 @@ export function target() {
 export function paint(stroke) {
   const { start, end, label } = stroke;
   store.followsStretch = false;
-  post("paint", { recording: store.open?.listing.name, start, end, label: label || null }, [stroke]);
+  if (store.project?.audit) draft(stroke);
+  else post("paint", { recording: store.open?.listing.name, start, end, label: label || null }, [stroke]);
 }
 
 /** @param {string} label  Empty to erase. */
 export function labelTarget(label) {
   if (label) Object.assign(store, { brush: label, isErasing: false });
   changed();
-  if (isLeaving()) return;
+  if (isLeaving() || store.isArriving) return;
   const span =
     label || selection()
       ? target()
@@ -61,9 +63,11 @@ export function boundaryStroke(from, to) {
 
 /** @param {number} from @param {number} to */
 export function moveBoundary(from, to) {
-  post("move_boundary", { recording: store.open?.listing.name, old: from, new: to }, [
-    boundaryStroke(from, to),
-  ]);
+  if (store.project?.audit) draft(boundaryStroke(from, to));
+  else
+    post("move_boundary", { recording: store.open?.listing.name, old: from, new: to }, [
+      boundaryStroke(from, to),
+    ]);
 }
 
 /** The nearest boundary goes to the cursor. */
@@ -82,7 +86,7 @@ export function toAccept() {
 
 export function accept() {
   const [open, span] = [store.open, toAccept()];
-  if (!open || isLeaving()) return;
+  if (!open || isLeaving() || store.isArriving) return;
   const blanks = span
     ? gapsIn(
         [...labelsNow(), ...open.implied].sort((one, other) => one.start - other.start),
@@ -132,6 +136,10 @@ function differ(some, others) {
 
 /** @param {boolean} again  Whether to redo. */
 export function takeBack(again) {
+  if (store.draft.length && !isLeaving()) {
+    Object.assign(store, { draft: [], cursor: store.draft[0].start });
+    return;
+  }
   post("take_back", { again }, [], (/** @type {[string | null, Span | null] | null} */ place) => {
     const [recording, span] = place ?? [];
     if (!place) toast(`There is nothing to ${again ? "redo" : "undo"}.`);

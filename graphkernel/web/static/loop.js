@@ -3,6 +3,7 @@
 /** @import {Bout, Place} from "./types.js" */
 
 import { act, asRefusal } from "./api.js";
+import { sendAnswer } from "./audit.js";
 import { toast } from "./dom.js";
 import { isLeaving } from "./editing.js";
 import { playOnArrival } from "./media/player.js";
@@ -13,6 +14,7 @@ import { selection, store, stretchHere } from "./store.js";
 import { isDrawn } from "./timeline/picture.js";
 import { goTo, select } from "./view.js";
 
+const CLIPS_IN_VIEW = 15;
 const SHARE_LEFT_BLANK = 0.15; // Less is only how exactly a person draws.
 
 /** @type {string | null} The stretch that was on the screen whole. */
@@ -26,13 +28,20 @@ const keyOf = (place) => JSON.stringify(place ?? null);
 
 export function followStretch() {
   const stretch = store.project?.stretch;
-  if (stretch && store.followsStretch && keyOf(stretch) !== lastStretch) showStretch();
-  lastStretch = keyOf(stretch);
+  if (keyOf(stretch) === lastStretch) return;
+  [lastStretch, store.draft] = [keyOf(stretch), []];
+  if (store.followsStretch) showStretch();
 }
 
 export async function showStretch() {
-  const stretch = store.project?.stretch;
-  if (stretch && (await goTo(stretch))) playOnArrival(stretch);
+  const { stretch, audit } = store.project ?? {};
+  if (!stretch) return;
+  store.isArriving = true;
+  const hasArrived = await goTo(stretch, audit ? CLIPS_IN_VIEW : undefined);
+  store.isArriving = false;
+  const margin = audit ? lengthOf(stretch) : 0; // A clip alone is too brief to make sense of.
+  const played = clipped({ start: stretch.start - margin, end: stretch.end + margin }, store.view);
+  if (hasArrived && played) playOnArrival(played);
 }
 
 export function noteWhatIsSeen() {
@@ -50,10 +59,15 @@ export function isAtStretch() {
 export function finish() {
   const { project } = store;
   const stretch = project?.stretch;
-  if (!project || isLeaving()) return;
+  if (!project || isLeaving() || store.isArriving) return;
   if (!stretch || !isAtStretch()) {
     store.followsStretch = true;
     showStretch();
+    return;
+  }
+  if (project.audit) {
+    if (store.draft.length || project.background) sendAnswer(store.draft);
+    else toast("Press a label's key, or S if you cannot tell.");
     return;
   }
   const blank = gapsIn(labelsNow(), stretch).reduce((sum, gap) => sum + lengthOf(gap), 0);
@@ -66,7 +80,9 @@ export function finish() {
 
 export function skip() {
   const stretch = store.project?.stretch;
-  if (stretch && !isLeaving()) leave(stretch, false);
+  if (!stretch || isLeaving() || store.isArriving) return;
+  if (store.project?.audit) sendAnswer(null);
+  else leave(stretch, false);
 }
 
 /** @param {Place} stretch @param {boolean} isFinished */
@@ -77,10 +93,8 @@ function leave(stretch, isFinished) {
 
 /** @param {string | null} label  Null goes back to the stretches that teach most. */
 export function seek(label) {
-  [store.followsStretch, lastStretch] = [true, ""];
-  post("seek", { label }, [], () => {
-    lastStretch = "";
-  });
+  store.followsStretch = true;
+  post("seek", { label });
 }
 
 /** @param {boolean} isLater */

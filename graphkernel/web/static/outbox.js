@@ -76,7 +76,10 @@ export function labelsNow() {
   const own = outbox.jobs.filter((job) => job.values.recording === open?.listing.name);
   const isUnsaved = outbox.jobs.some((job) => job.hasFailed);
   const strokes = own.flatMap((job) => job.strokes.map((each) => ({ ...each, isUnsaved })));
-  return [...strokes, ...(stroke ? [stroke] : [])].reduce(painted, open?.drawn ?? []);
+  return [...strokes, ...(stroke ? [stroke] : [])].reduce(
+    painted,
+    store.project?.audit ? store.draft : (open?.drawn ?? []),
+  );
 }
 
 const storageKey = () => `unsaved ${store.project?.id}`;

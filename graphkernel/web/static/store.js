@@ -21,11 +21,16 @@ export const store = {
   isErasing: false,
   /** @type {Interval | null} What a drag would paint. An empty label erases. */
   stroke: null,
+  /** @type {Interval[]} The answer to a clip of the audit, so far. */
+  draft: [],
   /** @type {number[] | null} */
   channels: null,
-  fitsTraces: false,
+  /** @type {boolean | null} Whether each trace is scaled to the view, once the person has said. */
+  fitsTraces: null,
   /** Whether the view goes to the next stretch when that comes. Not if the person has begun other work. */
   followsStretch: true,
+  /** Whether the view is on its way there. A key that came too early must not label the old place. */
+  isArriving: false,
   /** @type {Problem | null} Why the server does not answer. */
   silence: null,
   /** Why there is no picture. */

@@ -14,6 +14,12 @@
  */
 
 /**
+ * @typedef {{value: number, low: number, high: number}} Estimate
+ * @typedef {{n_clips: number, error: Estimate, shares: Record<string, Estimate | null>, clips_needed: number}} Figures
+ * @typedef {{n_clips: number, n_answered: number, cautions: string[], figures: Figures | null}} Audit
+ */
+
+/**
  * A recording in the list. Its `samples`, `labels` and `predictions` change whenever what they name does.
  * @typedef {object} Listing
  * @property {string} id
@@ -49,6 +55,7 @@
  * @property {{blank: Problem, clock: Problem | null}} questions
  * @property {boolean} needs_clock
  * @property {Place | null} stretch
+ * @property {Audit | null} audit  While one is open. The stretch is then its next clip.
  * @property {boolean} is_choosing
  * @property {string | null} sought
  * @property {number} n_passed

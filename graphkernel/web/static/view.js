@@ -22,7 +22,7 @@ export function setView(start, length) {
     lengthOf(listing),
   );
   const first = clamp(start, listing.start, listing.end - fitting);
-  store.view = { start: first, end: first + fitting };
+  Object.assign(store, { view: { start: first, end: first + fitting }, pointer: null });
   store.followsStretch = false;
   changed();
 }
@@ -88,12 +88,13 @@ export function select(span) {
   changed();
 }
 
-/** Show a place with its context, and tell whether that worked. @param {Place} place */
-export async function goTo(place) {
+/** Show a place with its context, and tell whether that worked. @param {Place} place
+ * @param {number} widths  How many times as much to show. */
+export async function goTo(place, widths = 2.5) {
   if (!(await openRecording(place.recording)) || !store.open) return false;
   const { sound, period } = store.open.description;
   const least = sound ? SECONDS_OF_SOUND_AROUND_A_BOUT : SAMPLES_AROUND_A_BOUT * period;
-  const length = Math.max(2.5 * lengthOf(place), least);
+  const length = Math.max(widths * lengthOf(place), least);
   setView((place.start + place.end - length) / 2, length);
   moveCursor(place.start, false);
   return true;

@@ -11,7 +11,7 @@ import { poseAt } from "./poses.js";
 
 const [INK, FAINT, FLOOR] = ["#e4e8ee", "#9aa5b4", "#1e232b"]; // The scene is dark in either theme.
 const COLOURS = ["#56b4e9", "#e69f00", "#35c99a", "#f0e442", "#e78ac3", "#ff7a3d", "#ffffff", "#b7a4ff"];
-const ROOM_AROUND_THE_BODY = 1.9;
+const ROOM_AROUND_THE_BODY = 1.6;
 const MOST_NAMED_POINTS = 16;
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */

@@ -50,6 +50,7 @@ export function drawHeader() {
     commandButton("undo", "Undo", { className: "quiet", disabled: !can_undo }),
     commandButton("redo", "Redo", { className: "quiet", disabled: !can_redo }),
     button({ className: "quiet" }, showSettings, "Settings"),
+    commandButton("audit", "Audit", { className: "quiet" }),
     commandButton("export", "Export", { className: "quiet" }),
     commandButton("help", "Keys", { className: "quiet" }),
   ]);

@@ -42,7 +42,10 @@ export function showChannels() {
     };
     return element("label", {}, check, span("name", name));
   });
-  const fits = element("input", { type: "checkbox", checked: store.fitsTraces });
+  const fits = element("input", {
+    type: "checkbox",
+    checked: store.fitsTraces ?? Boolean(store.open?.description.points.length),
+  });
   fits.onchange = () => {
     store.fitsTraces = fits.checked;
     changed();

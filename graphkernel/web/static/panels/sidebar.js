@@ -8,6 +8,7 @@ import { labelTarget } from "../editing.js";
 import { changed, selection, store } from "../store.js";
 import { openRecording } from "../sync.js";
 import { formatLength } from "../times.js";
+import { figuresOf } from "./figures.js";
 import { chooseBrush, showLabel } from "./label-dialogs.js";
 
 const BATCH = 8;
@@ -24,7 +25,10 @@ export function drawSidebar() {
     labels.length > 0 &&
       button({ className: "item quiet", ariaCurrent: `${isErasing}` }, toggleEraser, "Eraser"),
   ]);
-  fill("corrections", corrections, () => (corrections.length ? correctionsChart(corrections) : []));
+  const { audit } = project;
+  fill("corrections", [corrections, audit?.figures, audit?.cautions], () =>
+    audit ? figuresOf(audit) : corrections.length ? correctionsChart(corrections) : [],
+  );
   const facts = recordings.map(({ name, labelled, is_broken }) => [name, labelled, is_broken]);
   fill("recordings", [facts, open?.listing.name], () => {
     queueMicrotask(() =>

@@ -1,7 +1,8 @@
 // The bar that says what to do now.
 
-/** @import {Project} from "../types.js" */
+/** @import {Audit, Project} from "../types.js" */
 
+import { addClips } from "../audit.js";
 import { commandButton } from "../commands.js";
 import { box, button, element, fill, paragraph } from "../dom.js";
 import { isAtStretch, seek } from "../loop.js";
@@ -14,6 +15,10 @@ export function drawTask() {
   if (!project) return;
   const here = stretchHere();
   const isThere = isAtStretch() || (here !== null && clipped(here, store.view) !== null);
+  if (project.audit) {
+    drawAuditTask(project, project.audit, isThere);
+    return;
+  }
   const [heading, advice] = wordsFor(project, isThere);
   const { stretch, sought, background } = project;
   fill(
@@ -53,4 +58,22 @@ function wordsFor(
     heading,
     "A label's key labels the highlighted time. Where the label changes, put the cursor there first.",
   ];
+}
+
+/** @param {Project} project @param {Audit} audit @param {boolean} isThere */
+function drawAuditTask({ stretch, background }, { n_clips, n_answered }, isThere) {
+  const heading = stretch
+    ? `Audit, clip ${n_answered + 1} of ${n_clips}: what is it?`
+    : `All ${n_clips} clips are answered`;
+  const advice = stretch
+    ? "One key answers it. Predictions are hidden, and answers are never trained on."
+    : "The report and the summary now have corrected figures.";
+  const canEnd = !isThere || store.draft.length > 0 || background;
+  fill("task", [heading, isThere, canEnd], () => [
+    box("name", element("h3", { className: "heading name" }, heading), paragraph("faint name", advice)),
+    commandButton("audit", "Leave the audit"),
+    !stretch && button({}, addClips, "Add clips"),
+    stretch && commandButton("skip", "Cannot tell"),
+    stretch && canEnd && commandButton("finish", isThere ? "Done" : "Go there", { className: "primary" }),
+  ]);
 }

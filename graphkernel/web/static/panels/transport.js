@@ -18,7 +18,7 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 export function drawTransport() {
   const { open, project } = store;
   const [plays, hasVideos] = [open && hasMedia(open), Boolean(project?.videos.length)];
-  fill("transport", [plays, isPlaying(), hasVideos, open?.description.sound], () => {
+  fill("transport", [plays, isPlaying(), hasVideos, open?.description.sound, !project?.audit], () => {
     if (!open) return [];
     const loops = element("input", { type: "checkbox", checked: player.playsOnArrival });
     loops.onchange = () => {
@@ -33,7 +33,7 @@ export function drawTransport() {
       element("span", { id: "position", className: "faint name" }),
       hasVideos && button({ className: "quiet" }, showVideo, "Video"),
       !open.description.sound && button({ className: "quiet" }, showChannels, "Channels"),
-      commandButton("doubts", "Least sure", { className: "quiet" }),
+      !project?.audit && commandButton("doubts", "Least sure", { className: "quiet" }),
       button({ className: "quiet", ariaLabel: "Zoom out" }, () => zoom(2, store.cursor), "−"),
       button({ className: "quiet", ariaLabel: "Zoom in" }, () => zoom(0.5, store.cursor), "+"),
     ];

@@ -6,10 +6,13 @@
 
 import { inkOn } from "../dom.js";
 import { placeAfter, spanAt } from "../spans.js";
-import { colourOf } from "../store.js";
+import { colourOf, store } from "../store.js";
 import { FONT, GUTTER } from "./canvas.js";
 
 const ROOM_FOR_A_NAME = 14; // Pixels.
+
+/** @param {Interval} interval */
+const isBackground = ({ label }) => label === store.project?.background;
 
 /** Those in view, or if they are more than the pixels, the one at each pixel.
  * @param {Sheet} sheet @param {Interval[]} intervals */
@@ -33,8 +36,8 @@ export function drawLabels(sheet, band, labels, implied) {
   sheet.within(band, () => {
     sheet.fill(sheet.span, band, colours.panel);
     for (const each of visible(sheet, implied)) {
-      sheet.fill(each, band, colourOf(each.label), 0.5);
-      writeOn(sheet, band, each, each.label, colours.ink);
+      sheet.fill(each, band, colourOf(each.label), 0.35);
+      writeOn(sheet, band, each, each.label, colours.faint);
     }
     pen.font = `600 ${FONT}`;
     for (const each of visible(sheet, labels)) {
@@ -55,7 +58,7 @@ export function drawPredictions(sheet, band, predicted) {
   const { pen, colours } = sheet;
   const bouts = visible(sheet, predicted);
   sheet.within(band, () => {
-    for (const each of bouts) sheet.fill(each, band, colourOf(each.label), 0.6);
+    for (const each of bouts) sheet.fill(each, band, colourOf(each.label), isBackground(each) ? 0.15 : 0.6);
     pen.beginPath();
     for (let x = GUTTER - band.height; x < sheet.width; x += 6) {
       pen.moveTo(x, band.top + band.height);
@@ -64,7 +67,7 @@ export function drawPredictions(sheet, band, predicted) {
     Object.assign(pen, { strokeStyle: colours.paper, lineWidth: 2, globalAlpha: 0.7 });
     pen.stroke();
     Object.assign(pen, { globalAlpha: 1, font: `italic ${FONT}` });
-    for (const each of bouts) {
+    for (const each of bouts.filter((bout) => !isBackground(bout))) {
       const [left, width] = sheet.extent(each, 2);
       pen.fillStyle = colourOf(each.label);
       pen.fillRect(left, band.top + band.height - 4, width > 4 ? width - 1 : width, 4);
@@ -90,7 +93,11 @@ export function drawConfidence(sheet, band, picture) {
     });
     for (const [left, top, width] of columns) pen.fillRect(left, top, width, band.height);
     pen.fillStyle = colours.faint;
-    for (const [left, top, width] of columns) pen.fillRect(left, top, width, 1.5);
+    columns.forEach(([left, top, width], at) => {
+      const [before, topBefore, widthBefore] = columns[at - 1] ?? [];
+      const joined = before + widthBefore === left ? topBefore : top;
+      pen.fillRect(left, Math.min(top, joined), width, Math.abs(top - joined) + 1.2);
+    });
   });
 }
 

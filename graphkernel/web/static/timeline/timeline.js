@@ -69,8 +69,9 @@ function drawChannels(sheet, { listing, description }, band) {
       height: band.height / channels.length,
     };
     const { name, low, high } = description.channels[channel];
-    const fitted =
-      picture && store.fitsTraces ? rangeInView(picture, place, channels.length, sheet.span) : null;
+    // A point moves little in a few seconds, beside the size of its arena.
+    const fits = store.fitsTraces ?? description.points.length > 0;
+    const fitted = picture && fits ? rangeInView(picture, place, channels.length, sheet.span) : null;
     const range = fitted ?? [0, high - low];
     if (own.height > 11) sheet.name(name, own, sheet.colours.ink);
     if (own.height > HEIGHT_FOR_A_SCALE)
@@ -127,7 +128,7 @@ function rounded(value, range) {
 /** @param {Sheet} sheet @param {Open} open @param {ReturnType<typeof bandsOf>} bands */
 function drawRows(sheet, open, { labels, predicted, confidence }) {
   sheet.pen.font = `600 ${FONT}`;
-  sheet.name("Your labels", labels, sheet.colours.ink);
+  sheet.name(store.project?.audit ? "Your answer" : "Your labels", labels, sheet.colours.ink);
   sheet.pen.font = `italic ${FONT}`;
   sheet.name("Predicted", predicted);
   sheet.name("Confidence", confidence);
@@ -138,12 +139,15 @@ function drawRows(sheet, open, { labels, predicted, confidence }) {
     const picture = feeds.confidence.of(open.listing, sheet.span, sheet.across, {}, open.edition);
     if (picture) drawConfidence(sheet, confidence, picture);
   } else {
-    const text = store.project?.labels.some((each) => each.time)
-      ? "On their way"
-      : "These appear once there are labels";
-    if (store.project?.learning || text !== "On their way")
-      sheet.write(text, GUTTER + 7, predicted.top + predicted.height / 2, sheet.colours.faint);
+    sheet.write(whyNoPredictions(), GUTTER + 7, predicted.top + predicted.height / 2, sheet.colours.faint);
   }
+}
+
+function whyNoPredictions() {
+  const { audit, labels, hindrance } = store.project ?? {};
+  if (audit) return "Hidden during the audit";
+  if (!labels?.some((each) => each.time)) return "These appear once there are labels";
+  return hindrance ? "There is no model yet" : "On their way";
 }
 
 /** The stretch, what a key would label, the cursor and the playhead.
