@@ -12,9 +12,11 @@ from graphkernel._data.runs import Runs
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import Steps, offsets_of
 from graphkernel._runtime.threads import thread_count
-from graphkernel.features.signal.timescales import Timescales
 from graphkernel.features.signal.transformer import SignalFeatures
+from graphkernel.learning.linkage import ChainLinkage
+from graphkernel.selection.place import place_matters
 from graphkernel.selection.signals import Metric
+from graphkernel.selection.split import Split
 
 _MOST_STEPS, _MOST_ENTRIES = 30_000, 30_000_000  # Of unlabelled steps, and of those times the features.
 _MOST_LABELLED = 20_000  # Steps.
@@ -64,13 +66,13 @@ class DescribedPool(NamedTuple):
         cls,
         sequences: SequenceStream,
         labels: LabelRuns,
-        timescales: Timescales,
+        stride: int,
         earlier: "DescribedPool | None",
         seed: int,
         n_jobs: int | None,
+        features: SignalFeatures,
     ) -> tuple["DescribedPool", SignalPool]:
         """`earlier` is from the same recordings. Its features serve again if they have the same scales."""
-        features, stride = SignalFeatures(timescales.widths), timescales.stride
         features._fit_channels(sequences, labels)
         statistics = features._statistics()
         pool = SignalPool.of(labels, stride, len(statistics), seed)
@@ -87,6 +89,17 @@ class DescribedPool(NamedTuple):
             values[known], pool.codes[known], statistics, stride, seed, thread_count(n_jobs)
         )
         return cls(features, stride, metric, Steps(metric.placed(values), pool.offsets), rows), pool
+
+    def needs_place(
+        self, pool: SignalPool, sequences: SequenceStream, groups: np.ndarray | None, seed: int
+    ) -> bool:
+        """Whether these are features of a body, and its place would tell the labels better."""
+        if (body := self.features._body) is None:
+            return False
+        linkage = ChainLinkage(pool.offsets, int(pool.codes.max()) + 1, 1)
+        points = self.steps.values[:, : self.metric.blocks["rows"].start]
+        split = Split.of(linkage, pool.codes, pool.sources, groups)
+        return place_matters(body, sequences, pool.samples, points, split, seed)
 
     def followed_by(self, pieces: SignalPool, sequences: SequenceStream, n_jobs: int | None) -> Steps:
         """These steps, and then those of the pieces in the same metric."""

@@ -1,6 +1,7 @@
 """The estimator for raw signals."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,17 @@ from graphkernel._data.fingerprints import sketch_of_labelled
 from graphkernel._data.groups import encode_groups
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN
-from graphkernel._data.schema import Field, stored
+from graphkernel._data.schema import REAL, Field, stored
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import split
 from graphkernel.estimators._chains import ChainLabeler, _check_label_count
 from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.estimators._signal_pool import DescribedPool, SignalPool
 from graphkernel.estimators.base import STORED_FIELDS, fitted_model, input_fields, learned
+from graphkernel.features.signal.points import USUAL_LIKELIHOOD
 from graphkernel.features.signal.timescales import Timescales
-from graphkernel.kernels import Kernel
+from graphkernel.features.signal.transformer import SignalFeatures
+from graphkernel.kernels import Kernel, OnColumns
 from graphkernel.kernels.terms import Origins
 from graphkernel.learning.linkage import ChainLinkage
 from graphkernel.model import SignalModel
@@ -35,6 +38,7 @@ _USUAL_BALANCE = 0.25  # Stretches are a rough sample of the classes, so their s
     **STORED_FIELDS,
     order=int,
     warm_start=bool,
+    min_likelihood=REAL,
     model=Field(SignalModel, at="_model", optional=True),
 )
 class SignalLabeler(ChainLabeler):
@@ -47,6 +51,9 @@ class SignalLabeler(ChainLabeler):
     `X` is a list of (samples, channels) arrays or data frames, all at one rate and in any units. NaN is a
     hole, and a channel may be missing from a whole recording. Labels may be stretches or single samples.
 
+    Columns such as `nose_x` and `nose_y` are tracked points, and give distances, speeds and angles in units
+    of the body's size. Their place counts only if held-out labels show that it matters.
+
     Parameters
     ----------
     kernel : {"auto", "rbf", "manifold", "linear", "poly"} or a kernel object, default "auto"
@@ -58,6 +65,8 @@ class SignalLabeler(ChainLabeler):
         As for `SequenceLabeler`. Transitions are between steps, not samples.
     memory, n_jobs, random_state, verbose, warm_start
         As for `SequenceLabeler`. A warm start also keeps the features, the stride and the metric.
+    min_likelihood : float, default 0.5
+        If X has columns such as `nose_likelihood`, a point whose likelihood is lower is a hole.
 
     Attributes
     ----------
@@ -104,11 +113,13 @@ class SignalLabeler(ChainLabeler):
         class_weight: Any = "auto",
         calibrate: bool | str = "auto",
         warm_start: bool = False,
+        min_likelihood: float = USUAL_LIKELIHOOD,
     ):
         super().__init__(
             kernel, loss, order, C, transition_scale, tol, max_iter, memory, n_jobs,
             random_state, verbose, label_costs, class_weight, calibrate, warm_start,
         )  # fmt: skip
+        self.min_likelihood = min_likelihood
 
     def describe(self) -> dict[str, Any]:
         """What was trained and how well it converged, as plain values by name."""
@@ -180,12 +191,28 @@ class SignalLabeler(ChainLabeler):
         else:
             timescales = Timescales.of(labels)
             fitting.announce(f"Describing the signal in windows of up to {timescales.widths[-1]:,} samples")
-            described, pool = DescribedPool.learn(
-                sequences, labels, timescales, described, fitting.seed, self.n_jobs
+            learn = partial(
+                DescribedPool.learn,
+                sequences,
+                labels,
+                timescales.stride,
+                described,
+                fitting.seed,
+                self.n_jobs,
             )
+            features = partial(SignalFeatures, timescales.widths, min_likelihood=self.min_likelihood)
+            described, pool = learn(features("columns" if _picks_columns(self.kernel) else "body"))
+            if described.needs_place(pool, sequences, groups, fitting.seed):
+                described, pool = learn(features("body and place"))
             steps, codes, sources, n_drawn = described.steps, pool.codes, pool.sources, None
             if not self.warm_start:
                 described.rows.chunks.clear()  # Training can use the memory.
         linkage = ChainLinkage(steps.offsets, len(labels.classes), self.order)
         places = pool.samples[pool.codes != UNKNOWN] if self.warm_start else None
         return described, Problem(steps, linkage, codes, groups, sources, n_drawn, None, places, ROUNDS_UP_TO)
+
+
+def _picks_columns(kernel: str | Kernel) -> bool:
+    """Such a kernel needs the user's own columns as the channels."""
+    parts = kernel.get_params().values() if isinstance(kernel, Kernel) else ()
+    return any(isinstance(each, OnColumns) for each in (kernel, *parts))

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from graphkernel._data.matrices import column_names
-from graphkernel._data.schema import POSITIVE, SCALAR, ListOf, stored
+from graphkernel._data.matrices import as_real_numbers, column_names
+from graphkernel._data.named import named_steps
+from graphkernel._data.schema import POSITIVE, SCALAR, ListOf, Number, stored
 from graphkernel._data.sequences import check_sequences
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
 from graphkernel.features.base import FixedTransformer
+from graphkernel.features.signal.points import likelihoods_for, points_in, without_unlikely
 
 
 @stored(
@@ -26,6 +28,7 @@ from graphkernel.features.base import FixedTransformer
     rate=(POSITIVE, None),
     group_column=(str, None),
     background=(str, None),
+    min_likelihood=(Number(0, 1), None),
 )
 class TableColumns(FixedTransformer):
     """Take the named columns of each sequence, in the order given, and drop the others.
@@ -44,6 +47,8 @@ class TableColumns(FixedTransformer):
         The rows a second that the model was trained on. The command line brings other data to this rate.
     background : str, optional
         The label that the command line gives to blank time in annotations, and leaves blank in its own.
+    min_likelihood : float, optional
+        Where a sequence also has a column such as `nose_likelihood`, a point below this is a hole.
 
     Examples
     --------
@@ -67,6 +72,7 @@ class TableColumns(FixedTransformer):
         rate: float | None = None,
         group_column: str | None = None,
         background: str | None = None,
+        min_likelihood: float | None = None,
     ):
         self.feature_columns = feature_columns
         self.sequence_column = sequence_column
@@ -76,6 +82,7 @@ class TableColumns(FixedTransformer):
         self.rate = rate
         self.group_column = group_column
         self.background = background
+        self.min_likelihood = min_likelihood
 
     @property
     def _seconds_per_step(self) -> float | None:
@@ -88,6 +95,9 @@ class TableColumns(FixedTransformer):
         if is_collection and getattr(X, "ndim", 1) != 2:
             X = [self._select(sequence, index) for index, sequence in enumerate(X)]
         sequences = check_sequences(X, len(self.feature_columns))
+        if len(points_in(self.feature_columns)):  # Only their names tell `SignalLabeler` of them.
+            names = tuple(self.feature_columns)
+            sequences = [named_steps(own, names) if isinstance(own, np.ndarray) else own for own in sequences]
         return np.fromiter(sequences, object, len(sequences))
 
     def _select(self, sequence: Any, index: int) -> Any:
@@ -97,9 +107,13 @@ class TableColumns(FixedTransformer):
             positions = find_columns(tuple(self.feature_columns), tuple(present))
         except ValueError as error:
             raise InputError(f"Sequence {index}: {error}") from None
+        chosen = [present[position] for position in positions]
+        if self.min_likelihood and (rated := chosen + likelihoods_for(chosen, present)) != chosen:
+            values = as_real_numbers(sequence[rated])
+            return without_unlikely(values, rated, self.min_likelihood)[:, : len(chosen)]
         if isinstance(sequence, np.ndarray) and positions == tuple(range(len(present))):  # It needs no copy.
             return np.asarray(sequence)
-        return np.asarray(sequence[[present[position] for position in positions]])
+        return np.asarray(sequence[chosen])
 
     def _check_settings(self) -> None:
         names = self.feature_columns

@@ -49,15 +49,22 @@ def explain_signal(model: SignalModel, names: Any, seconds_per_step: float | Non
             return f"{samples:,} sample{'' if samples == 1 else 's'}"
         return f"{np.format_float_positional(samples * seconds_per_step, 3, fractional=False, trim='-')} s"
 
-    def channel(number: int) -> str:
-        if number == ALL_CHANNELS:
-            return "all channels together"
-        return f"channel {number}" if names is None else str(names[number])
-
+    channels = [f"channel {at}" if names is None else str(names[at]) for at in range(model.n_features)]
+    if body := model.features._body:
+        channels = body.channel_names(channels)
+    named = dict(enumerate(channels)) | {ALL_CHANNELS: "all channels together"}
     view = _VIEWS.get(model.summary.view, model.summary.view)
     yield f"It reads a raw signal in steps of {span(model.stride)}, by {view}."
-    by_channel, by_width = model.importance_by("channel").items(), model.importance_by("width").items()
-    yield f"Channels that matter most: {_shares((channel(number), share) for number, share in by_channel)}."
+    if body:
+        place = (
+            "Their place counts too, as the labels left out depend on it: keep the camera where it is"
+            if body.has_place()
+            else "Their place does not count, so the camera may move"
+        )
+        yield f"It relates {len(body.names)} tracked points by distances, speeds and angles. {place}."
+    by_channel, by_width = model.importance_by("relation").items(), model.importance_by("width").items()
+    shares = _shares((named[number], share) for number, share in by_channel)
+    yield f"{'Relations' if body else 'Channels'} that matter most: {shares}."
     yield f"Time scales that matter most: {_shares((span(width), share) for width, share in by_width)}."
 
 

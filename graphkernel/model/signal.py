@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import Floats, Indices, Number, Whole, are_below, require, stored
 from graphkernel._data.sequences import Sequences, Steps
 from graphkernel._runtime.threads import limit_blas, thread_map
-from graphkernel.features.signal.statistics import Recording
+from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording
 from graphkernel.features.signal.strides import centres, labelled_centres
 from graphkernel.features.signal.timescales import LONGEST_STRIDE
 from graphkernel.features.signal.transformer import SignalFeatures
@@ -20,6 +21,8 @@ from graphkernel.inference.chain.boundaries import Sharpening, steps_of_samples
 from graphkernel.inference.chain.viterbi import viterbi
 from graphkernel.model.base import STORED_FIELDS
 from graphkernel.model.chain import STORED_TRANSITIONS, ChainModel, Decoder, pin
+
+_TELLING_RELATIONS = 4
 
 stored("sharpening", side=Whole(0, 100), trust=Number(0, 1))(Sharpening)
 
@@ -79,10 +82,19 @@ class SignalModel(ChainModel):
         return codes.astype(np.int32), confidence
 
     def importance_by(self, aspect: str) -> dict[Any, float]:
-        """The share of each "channel", "width" or "family" in the metric, highest first."""
+        """The share of each "channel", "width" or "family" in the metric, highest first.
+
+        A channel is a column of X. Each "relation" of a body counts for the columns that it comes from.
+        """
+        if aspect == "channel":
+            sources, totals = [*self.features._sources(), [ALL_CHANNELS]], dict[Any, float]()
+            for channel, share in self.importance_by("relation").items():
+                for column in sources[channel]:
+                    totals[column] = totals.get(column, 0) + share / len(sources[channel])
+            return dict(sorted(totals.items(), key=lambda item: -item[1]))
         statistics, totals = self.features._statistics(), dict[Any, float]()
         for column, importance in zip(self.columns.tolist(), self.importances.tolist(), strict=True):
-            key = getattr(statistics[column], aspect)
+            key = getattr(statistics[column], "channel" if aspect == "relation" else aspect)
             totals[key] = totals.get(key, 0) + importance
         return {key: totals[key] for key in sorted(totals, key=lambda key: -totals[key]) if totals[key] > 0}
 
@@ -112,11 +124,18 @@ class SignalModel(ChainModel):
                 own = pins[offsets[index] : offsets[index + 1]]
                 pin(scores, own[labelled_centres(own, self.stride)])
             labels = viterbi(scores, table, whole)[0]
-            steps = steps_of_samples(labels, recording.values, self.stride, self.sharpening)
+            steps = steps_of_samples(labels, recording.values[self._telling], self.stride, self.sharpening)
             return decoder(scores, table, whole).take(steps, axis=0)
 
         with limit_blas(1):
             return np.concatenate(thread_map(decode_recording, indices, threads))
+
+    @cached_property
+    def _telling(self) -> list[int] | slice:
+        """The channels that place a boundary. Most relations of a body would only add noise."""
+        if self.features._body is None:
+            return slice(None)
+        return [at for at in self.importance_by("relation") if at != ALL_CHANNELS][:_TELLING_RELATIONS]
 
     def _step_width(self) -> int:
         return len(self.columns)

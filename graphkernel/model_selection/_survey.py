@@ -95,7 +95,7 @@ def _look_at_signals(
 ) -> _Look:
     """The model's metric hides what tells a new class apart, so all the features are a view beside it."""
     if model is None:
-        features = SignalFeatures(widths_for(length / 2))
+        features = SignalFeatures(widths_for(length / 2), min_likelihood=estimator.min_likelihood)
         features._fit_channels(sequences, labels)
     else:
         features = model.features

@@ -15,6 +15,7 @@ _NAMES = {
     "features.pretrained.recipe": "encoder_recipe",
     "features.pretrained.speech": "speech_embedding",
     "features.pretrained.text": "text_embedding",
+    "features.signal.body": "body",
     "features.signal.transformer": "signal_features",
     "features.standardizer": "standardizer",
     "features.strokes": "stroke_recipe glyph_strokes",

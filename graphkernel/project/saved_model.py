@@ -24,6 +24,7 @@ _IN_THE_FRONT_END = (
     "time_format",
     "group_column",
     "background",
+    "min_likelihood",
 )
 
 

@@ -7,6 +7,8 @@ from scipy import stats
 
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.sequence_stream import SequenceStream
+from graphkernel.features.signal.points import points_in
+from graphkernel.features.signal.transformer import MAX_CHANNELS
 
 _MOST_CHANNELS, _SHORTEST_RECORDING, _SHORTEST_RUN, _LEAST_CORRELATION = 100, 50, 4, 0.3
 _EXAMINED_SAMPLES = 100_000
@@ -22,7 +24,9 @@ def is_signal(X: Any, y: Any) -> bool:
     labels, lengths = LabelRuns.of(y, sequences.offsets), np.diff(sequences.offsets)
     if not lengths.sum() or np.average(lengths, weights=lengths) < _SHORTEST_RECORDING:
         return False
-    if sequences.layout.is_sparse or sequences.layout.n_features > _MOST_CHANNELS:
+    points, width = points_in(sequences.feature_names), sequences.layout.n_features
+    n_tracked = sum(len(point.axes) + (point.likelihood is not None) for point in points)
+    if sequences.layout.is_sparse or width - n_tracked > _MOST_CHANNELS or width > MAX_CHANNELS:
         return False
     if not labels.n_known or labels.are_scattered():
         longest = sequences.offsets[lengths.argmax()] + np.arange(min(lengths.max(), _EXAMINED_SAMPLES))

@@ -48,7 +48,7 @@ class Metric:
         seed: int,
         threads: int,
     ) -> "Metric":
-        importances = _importances(features, truth, seed, threads)
+        importances = importances_of(features, truth, seed, threads)
         kept = importances >= max(np.sort(importances)[-_MOST_FEATURES:][0], 1e-12)
         importances = importances * kept / importances[kept].sum()
         families = np.array([each.family for each in statistics])
@@ -109,7 +109,7 @@ class Metric:
         return Menu(views, lambda: [Part.fit(graph, pool, resources)], doubts_graphs=True)
 
 
-def _importances(features: np.ndarray, truth: np.ndarray, seed: int, threads: int) -> np.ndarray:
+def importances_of(features: np.ndarray, truth: np.ndarray, seed: int, threads: int) -> np.ndarray:
     """Leaves of a few steps, and classes of equal weight, keep single stretches from deciding."""
     from sklearn.tree import ExtraTreeClassifier  # Slow to import, and prediction does without it.
 

@@ -32,7 +32,7 @@ def _without_windows() -> AbstractContextManager[Any]:
 
 
 def _without_metric() -> AbstractContextManager[Any]:
-    return mock.patch.object(choices, "_importances", lambda features, *_: np.ones(features.shape[1]))
+    return mock.patch.object(choices, "importances_of", lambda features, *_: np.ones(features.shape[1]))
 
 
 # The settings of each variant, and what it changes inside where no setting can.

@@ -1,6 +1,7 @@
 """The transformer from raw samples to standardised statistics."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -10,19 +11,37 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.matrices import Matrix
-from graphkernel._data.schema import POSITIVE, Field, Floats, ListOf, Whole, require, stored
+from graphkernel._data.schema import (
+    POSITIVE,
+    REAL,
+    Field,
+    Floats,
+    ListOf,
+    Number,
+    Whole,
+    are_below,
+    require,
+    stored,
+)
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import LARGEST_VALUE, Sequences
-from graphkernel._data.settings import check_number
+from graphkernel._data.settings import check_choice, check_number
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.threads import blocks, thread_count, thread_map
 from graphkernel.features.base import SequenceTransformer
 from graphkernel.features.signal.bending import bend_into
+from graphkernel.features.signal.body import Body
+from graphkernel.features.signal.points import (
+    USUAL_LIKELIHOOD,
+    check_likelihood,
+    likelihoods_in,
+    without_unlikely,
+)
 from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording, Statistic, describe, statistics
 from graphkernel.features.signal.timescales import WIDEST, Timescales
 
 MAX_CHANNELS = 512
-_MEASURED_SAMPLES, _MEASURED_STEPS = 200_000, 4000
+_MEASURED_SAMPLES, _MEASURED_POSES, _MEASURED_STEPS = 200_000, 20_000, 4000
 _BLOCK_ENTRIES = 1 << 16
 _FLOOR = 0.03  # Of a size's median. It is added before the logarithm, so that stillness is no outlier.
 _FLICKER = 30  # A spread so many times smaller than a machine's working values is that of its rest.
@@ -32,6 +51,10 @@ _CHANNEL_BEND, _FEATURE_BEND = 4.0, 2.0  # Standard deviations from which values
 @stored(
     "signal_features",
     widths=(str, ListOf(int)),
+    points=str,
+    min_likelihood=REAL,
+    least_likelihood=Field(Number(0, 1), at="_least_likelihood", optional=True),
+    body=Field((Body, None), at="_body", optional=True),
     n_features=Field(Whole(1, MAX_CHANNELS), at="n_features_in_", optional=True),
     feature_names=Field(ListOf(str), at="feature_names_in_", optional=True),
     fitted_widths=Field(ListOf(Whole(1, WIDEST)), at="widths_", optional=True),
@@ -48,10 +71,17 @@ class SignalFeatures(SequenceTransformer):
     energy in the band of that width). All are standardised, and lie between -1 and 1.
     NaN is a hole, and is bridged. The features of a channel that a recording lacks are 0.
 
+    Columns such as `nose_x` and `nose_y` are a tracked point. Two or more points are a body, and its channels
+    are up to 40 distances, speeds and angles, in units of its size in each recording.
+
     Parameters
     ----------
     widths : "auto" or list of int, default "auto"
         In samples. "auto" is 1, 3, 9 and so on, up to three times the mean run of a label in `y`.
+    points : {"body", "body and place", "columns"}, default "body"
+        "body and place" adds the coordinates of a few points, and "columns" takes all columns as they are.
+    min_likelihood : float, default 0.5
+        If there are columns such as `nose_likelihood`, a point whose likelihood is lower is a hole.
 
     Attributes
     ----------
@@ -68,11 +98,17 @@ class SignalFeatures(SequenceTransformer):
     ((200, 28), 'x0 slope 1')
     """
 
-    def __init__(self, widths: Any = "auto"):
+    _body: Body | None = None
+    _least_likelihood = 0.0
+
+    def __init__(self, widths: Any = "auto", points: str = "body", min_likelihood: float = USUAL_LIKELIHOOD):
         self.widths = widths
+        self.points = points
+        self.min_likelihood = min_likelihood
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Measure the recordings `X`, (samples, channels) arrays. `y` only shows how long labels last."""
+        """Measure the recordings `X`, (samples, channels) arrays. `y` shows how long labels last,
+        and which relations of a body matter."""
         sequences = SequenceStream.of(X)
         self._fit_channels(sequences, LabelRuns.of(y, sequences.offsets))
         stride = 1 + int(sequences.offsets[-1]) // _MEASURED_STEPS
@@ -96,7 +132,8 @@ class SignalFeatures(SequenceTransformer):
         """For each feature, its channel, its statistic and its width."""
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None) if input_features is None else input_features
-        channels = dict(enumerate([f"x{n}" for n in range(self.n_features_in_)] if names is None else names))
+        names = [f"x{n}" for n in range(self.n_features_in_)] if names is None else list(names)
+        channels = dict(enumerate(self._body.channel_names(names) if self._body else names))
         channels[ALL_CHANNELS] = "all channels"
         return np.array([f"{channels[s.channel]} {s.name} {s.width}" for s in self._statistics()], object)
 
@@ -117,7 +154,20 @@ class SignalFeatures(SequenceTransformer):
         widths = self._given_widths() or Timescales.of(labels).widths
         rows = np.random.default_rng(0).choice(n_samples, min(n_samples, _MEASURED_SAMPLES), replace=False)
         rows.sort()
-        sample = sequences.rows(rows, "Measuring the channels").astype(np.float64)
+        check_choice("points", self.points, ("body", "body and place", "columns"))
+        check_likelihood(self.min_likelihood)
+        self._least_likelihood = float(self.min_likelihood)
+        sequences = _without_unlikely(sequences, self._least_likelihood)
+        body = None if self.points == "columns" else Body.of(sequences, labels)
+        self._body = body.with_place() if body and self.points == "body and place" else body
+        if self._body:
+            rows = rows[:: 1 + len(rows) // _MEASURED_POSES]
+            work = partial(_channels_at, self._body)
+            sample = np.vstack(
+                list(sequences.map(work, sequences.by_sequence(rows), "Measuring the channels"))
+            )
+        else:
+            sample = sequences.rows(rows, "Measuring the channels").astype(np.float64)
         codes = labels.codes_at(rows)
         by_class = [np.flatnonzero(codes == code) for code in range(len(labels.classes))]
         self._channels = np.column_stack([_center_and_scale(channel, by_class) for channel in sample.T])
@@ -162,10 +212,16 @@ class SignalFeatures(SequenceTransformer):
         return np.concatenate(list(self._blocks(self._recording(x, index), samples)))
 
     def _has_the_scales_of(self, other: "SignalFeatures") -> bool:
-        return self.widths_ == other.widths_ and np.array_equal(self._channels, other._channels)
+        """The scales also tell whether two bodies have the same relations."""
+        return self.get_params() == other.get_params() and np.array_equal(self._channels, other._channels)
 
     def _recording(self, x: Matrix, index: int, threads: int = 1) -> Recording:
-        x, values = x.toarray() if sparse.issparse(x) else x, np.empty(x.shape[::-1], np.float32)
+        x, body = x.toarray() if sparse.issparse(x) else x, self._body
+        x = without_unlikely(x, getattr(self, "feature_names_in_", None), self._least_likelihood)
+        values, size = (
+            np.empty((self._channels.shape[1], len(x)), np.float32),
+            body.size_in(x) if body else 1.0,
+        )
 
         def bend(block: slice) -> None:
             channels = np.array(x[block].T, np.float64, order="C")
@@ -176,6 +232,8 @@ class SignalFeatures(SequenceTransformer):
                     f"X holds {value} in sequence {index}, step {block.start + sample}, feature {number}. "
                     f"Samples must be below {LARGEST_VALUE:g} in size, or NaN for a hole."
                 )
+            if body:
+                channels = body.channels(x, np.arange(*block.indices(len(x))), size)
             for bent, channel, (center, scale) in zip(
                 values, channels, self._channels.T.tolist(), strict=True
             ):
@@ -198,7 +256,11 @@ class SignalFeatures(SequenceTransformer):
         return np.where(np.isnan(block), np.float32(0), np.tanh(block, out=block))
 
     def _statistics(self) -> list[Statistic]:
-        return statistics(self.n_features_in_, tuple(self.widths_))
+        return statistics(self._body.n_channels if self._body else self.n_features_in_, tuple(self.widths_))
+
+    def _sources(self) -> list[list[int]]:
+        """The columns of X that each channel comes from."""
+        return self._body.sources() if self._body else [[column] for column in range(self.n_features_in_)]
 
     def _given_widths(self) -> tuple[int, ...] | None:
         if isinstance(self.widths, str) and self.widths == "auto":
@@ -219,11 +281,29 @@ class SignalFeatures(SequenceTransformer):
         names = ("n_features_in_", "widths_", "_channels", "_spreads", "_channel_bend", "_feature_bend")
         if any(learnt := [name in vars(self) for name in names]):
             require(all(learnt) and 0 < len(self.widths_) < 100, "signal features are only partly fitted")
-            shapes = (2, self.n_features_in_), (3, len(self._statistics()))
+            used = np.append(body.columns, body.others) if (body := self._body) else np.empty(0)
+            require(are_below(used, self.n_features_in_), "the body has unknown columns")
+            shapes = (2, len(self._sources())), (3, len(self._statistics()))
             fits = (self._channels.shape, self._spreads.shape) == shapes
             require(
                 fits and self._channels[1].all() and self._spreads[2].all(), "a signal's scales do not fit"
             )
+
+
+def _without_unlikely(sequences: SequenceStream, least: float) -> SequenceStream:
+    if not likelihoods_in(names := sequences.feature_names):
+        return sequences
+    return sequences.transformed(partial(_each_without_unlikely, names, least))
+
+
+def _each_without_unlikely(names: list[str], least: float, part: Any) -> Sequences:
+    sequences = part if isinstance(part, Sequences) else Sequences.of(part, len(names), names)
+    return replace(sequences, matrices=[without_unlikely(x, names, least) for x in sequences.matrices])
+
+
+def _channels_at(body: Body, x: Matrix, index: int, samples: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):  # Infinity is refused later, with its place.
+        return body.channels(np.asarray(x), samples, body.size_in(np.asarray(x))).T
 
 
 def _center_and_scale(channel: np.ndarray, by_class: list[np.ndarray]) -> tuple[float, float]:

@@ -1,0 +1,53 @@
+"""Whether the labels of a pose track depend on where the body is, or which way it moves."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from graphkernel._data.sequence_stream import SequenceStream
+from graphkernel._data.sequences import Steps
+from graphkernel.features.signal.body import Body
+from graphkernel.kernels import RBF
+from graphkernel.kernels.columns import OnBlock
+from graphkernel.kernels.terms import Resources
+from graphkernel.selection.mixes import Mix, Part
+from graphkernel.selection.screening import Screening
+from graphkernel.selection.shortlist import CLEAR
+from graphkernel.selection.signals import ROUNDS_UP_TO, importances_of
+from graphkernel.selection.split import Split
+
+_MOST_STEPS = 600
+_SHARES = (0.5, 0.9)
+
+
+def place_matters(
+    body: Body, sequences: SequenceStream, samples: np.ndarray, points: np.ndarray, split: Split, seed: int
+) -> bool:
+    """`points` describe the body alone at these `samples`, of which the `split` has the labelled ones."""
+    split = split.single_steps(_MOST_STEPS, seed)
+    if not split.can_tell():
+        return False
+    place = _place_at(body, sequences, samples[split.rows])
+    place *= np.sqrt(importances_of(place, split.truth, seed, 1))
+    width, values = points.shape[1], np.hstack([points[split.rows], place], dtype=np.float32)
+    pool, resources = Steps(values, np.array([0, len(values)])), Resources(seed, rounds_up_to=ROUNDS_UP_TO)
+    alone, where = (
+        Mix.of(Part.fit(OnBlock(RBF(), *ends), pool, resources))
+        for ends in ((0, width), (width, values.shape[1]))
+    )
+    screening = Screening(replace(split, rows=np.arange(len(values)), owners=None), resources)
+    return screening.best([alone, *(alone.blended(where, share) for share in _SHARES)], CLEAR) != alone
+
+
+def _place_at(body: Body, sequences: SequenceStream, samples: np.ndarray) -> np.ndarray:
+    """A few points' coordinates, their offsets from the first one, and their moves, each ranked."""
+    offsets, columns = sequences.offsets, body.columns[:, np.isin(body.columns[0], body.with_place().others)]
+    later = np.minimum(samples + 2, offsets[np.searchsorted(offsets, samples, side="right")] - 1)
+    steps, places = np.unique([samples, later], return_inverse=True)
+    now, then = np.asarray(sequences.rows(steps, "Looking at the places"), float)[:, columns][
+        places.reshape(2, -1)
+    ]
+    values = np.concatenate([now, now[..., 1:] - now[..., :1], then - now], axis=2).reshape(len(now), -1)
+    ranks = stats.rankdata(values, axis=0, nan_policy="omit") / (np.isfinite(values).sum(axis=0) + 1)
+    return np.nan_to_num(ranks - 0.5)
