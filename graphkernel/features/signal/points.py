@@ -78,7 +78,7 @@ def likelihoods_for(wanted: Sequence[str], present: Sequence[str]) -> list[str]:
     return [
         names[point.likelihood]
         for point in points_in(names)
-        if point.axes[0] < len(wanted) <= (point.likelihood or 0)
+        if point.likelihood is not None and point.axes[0] < len(wanted) <= point.likelihood
     ]
 
 
@@ -89,5 +89,5 @@ def without_unlikely(values: np.ndarray, names: Sequence[str] | None, least: flo
         return values
     values = np.array(values, np.result_type(values.dtype, np.float32))
     for point in rated:
-        values[np.ix_(values[:, point.likelihood] < least, point.axes)] = np.nan
+        values[np.flatnonzero(values[:, point.likelihood] < least)[:, None], point.axes] = np.nan
     return values

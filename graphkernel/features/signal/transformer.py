@@ -291,7 +291,7 @@ class SignalFeatures(SequenceTransformer):
 
 
 def _without_unlikely(sequences: SequenceStream, least: float) -> SequenceStream:
-    if not likelihoods_in(names := sequences.feature_names):
+    if not likelihoods_in(names := sequences.feature_names or []):
         return sequences
     return sequences.transformed(partial(_each_without_unlikely, names, least))
 
