@@ -15,15 +15,17 @@ from rapidfuzz.distance import Levenshtein
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, make_scorer
 
-from graphkernel._data.labels import Labels, is_missing
+from graphkernel._data.labels import Labels, flat_breaks, is_missing
 from graphkernel._data.runs import Runs
 from graphkernel._data.spans import OUTSIDE, Tag, are_span_tags, spans_in
 from graphkernel._runtime.errors import InputError
 
 __all__ = [
     "ClassScores",
+    "EventScores",
     "balanced_error",
     "confusion_matrix",
+    "event_scores",
     "label_error",
     "precision_recall",
     "scorer",
@@ -45,6 +47,21 @@ class ClassScores(NamedTuple):
     support: int
 
 
+class EventScores(NamedTuple):
+    """How well one label's bouts are counted. `support` counts the true ones, which are found or missed."""
+
+    precision: float
+    recall: float
+    support: int
+    found: int
+    missed: int
+    invented: int
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.found / max(1, 2 * self.found + self.missed + self.invented)
+
+
 class _Pairs(NamedTuple):
     """The true and the predicted label of each known step, as places in `labels`."""
 
@@ -53,6 +70,12 @@ class _Pairs(NamedTuple):
     predicted: np.ndarray
     owners: np.ndarray  # The sequence of each step.
     steps: np.ndarray  # Its place among all steps, known or not.
+    breaks: tuple[np.ndarray, np.ndarray]  # Where a true or a predicted bout begins although the label stays.
+
+    def bouts(self, at_unknown_steps: bool) -> tuple[Runs, Runs]:
+        """The true and the predicted ones."""
+        true, predicted = (np.append(self.starts(at_unknown_steps), own) for own in self.breaks)
+        return Runs.of(self.true, true), Runs.of(self.predicted, predicted)
 
     def starts(self, at_unknown_steps: bool) -> np.ndarray:
         """Where each sequence starts, or each unbroken stretch of one, and where the last ends."""
@@ -66,25 +89,33 @@ class Tally(NamedTuple):
     pairs: Counter[tuple[Any, Any]]  # Steps, by their true and their predicted label.
     counts: Counter[str]
     spans: Counter[tuple[str, str]]  # By kind, and by "right", "predicted" or "true".
+    events: Counter[tuple[Any, str]]  # Bouts, by label and by the same three.
 
     @classmethod
-    def of(cls, y_true: Any, y_pred: Any, with_segments: bool) -> "Tally":
-        pairs = _pair(y_true, y_pred)
+    def of(
+        cls, y_true: Any, y_pred: Any, with_segments: bool, breaks: tuple[Any, Any] = (None, None)
+    ) -> "Tally":
+        """`breaks` are the true and the predicted ones, as `event_scores` takes them."""
+        pairs = _pair(y_true, y_pred, breaks=breaks)
         confusions, labels = _confusions(pairs), pairs.labels
         steps = {(labels[row], labels[at]): int(confusions[row, at]) for row, at in np.argwhere(confusions)}
         counts = _count_sequences(pairs) | (
             _count_edits(pairs) | _count_matches(pairs) if with_segments else {}
         )
         has_tags = any(Tag.of(label) != OUTSIDE for label in labels)
-        return cls(Counter(steps), Counter(counts), _count_spans(pairs) if has_tags else Counter())
+        spans = _count_spans(pairs) if has_tags else Counter()
+        return cls(
+            Counter(steps), Counter(counts), spans, _count_events(pairs) if with_segments else Counter()
+        )
 
     @classmethod
     def joined(cls, tallies: Iterable["Tally"]) -> "Tally":
-        total = cls(Counter(), Counter(), Counter())
+        total = cls(Counter(), Counter(), Counter(), Counter())
         for tally in tallies:
             total.pairs.update(tally.pairs)
             total.counts.update(tally.counts)
             total.spans.update(tally.spans)
+            total.events.update(tally.events)
         return total
 
     def confusions(self) -> tuple[np.ndarray, list[Any]]:
@@ -110,6 +141,9 @@ class Tally(NamedTuple):
 
     def segment_f1(self) -> float:
         return _segment_f1(self.counts)
+
+    def event_scores(self) -> dict[Any, EventScores]:
+        return _event_scores(self.events)
 
     def span_f1(self) -> float:
         return _span_f1(self.spans)
@@ -150,6 +184,24 @@ def segment_f1(y_true: Any, y_pred: Any) -> float:
     The overlap is the intersection over the union, as in Lea et al., CVPR 2017. Unknown steps are cut out.
     """
     return _segment_f1(_count_matches(_pair(y_true, y_pred, in_order=True)))
+
+
+def event_scores(
+    y_true: Any, y_pred: Any, *, true_breaks: Any = None, predicted_breaks: Any = None
+) -> dict[Any, EventScores]:
+    """For each label, in sorted order, how many of its bouts were found, missed and invented.
+
+    True and predicted bouts that overlap are paired one to one, so a bout that is predicted in three pieces
+    is one found and two invented. Unknown steps are cut out. The breaks have, for each sequence, the steps at
+    which a new bout begins although the label stays.
+
+    Examples
+    --------
+    >>> event_scores([list("..aaaa..aa")], [list("..a.aa....")])["a"]
+    EventScores(precision=0.5, recall=0.5, support=2, found=1, missed=1, invented=1)
+    """
+    pairs = _pair(y_true, y_pred, in_order=True, breaks=(true_breaks, predicted_breaks))
+    return _event_scores(_count_events(pairs))
 
 
 def span_f1(y_true: Any, y_pred: Any) -> float:
@@ -246,11 +298,13 @@ def _sequence_error(counts: Mapping[str, int]) -> float:
 
 
 def _count_edits(pairs: _Pairs) -> dict[str, int]:
-    starts, edits = pairs.starts(at_unknown_steps=True), 0
-    for stretch in map(slice, starts[:-1], starts[1:]):
-        for piece in _pieces(pairs.true[stretch], pairs.predicted[stretch]):
-            edits += Levenshtein.distance(*(Runs.of(codes).codes.tolist() for codes in piece))
-    return {"edits": edits, "true segments": len(Runs.of(pairs.true, starts).codes)}
+    bouts, edits = pairs.bouts(at_unknown_steps=True), 0
+    for first, last in pairwise(pairs.starts(at_unknown_steps=True).tolist()):
+        for start, stop in _pieces(pairs.true[first:last], pairs.predicted[first:last]):
+            edits += Levenshtein.distance(
+                *(own.within(first + start, first + stop).tolist() for own in bouts)
+            )
+    return {"edits": edits, "true segments": len(bouts[0].codes)}
 
 
 def _segment_error(counts: Mapping[str, int]) -> float:
@@ -258,13 +312,28 @@ def _segment_error(counts: Mapping[str, int]) -> float:
 
 
 def _count_matches(pairs: _Pairs) -> dict[str, int]:
-    starts = pairs.starts(at_unknown_steps=False)
-    true, predicted = Runs.of(pairs.true, starts), Runs.of(pairs.predicted, starts)
+    true, predicted = pairs.bouts(at_unknown_steps=False)
     return {"matches": true.count_matched(predicted), "all segments": len(true.codes) + len(predicted.codes)}
 
 
 def _segment_f1(counts: Mapping[str, int]) -> float:
     return 2 * counts["matches"] / counts["all segments"]
+
+
+def _count_events(pairs: _Pairs) -> Counter[tuple[Any, str]]:
+    true, predicted = pairs.bouts(at_unknown_steps=False)
+    roles = {"right": true.paired_with(predicted), "predicted": predicted.codes, "true": true.codes}
+    return Counter((pairs.labels[code], role) for role, codes in roles.items() for code in codes.tolist())
+
+
+def _event_scores(events: Counter[tuple[Any, str]]) -> dict[Any, EventScores]:
+    def scores(right: int, predicted: int, true: int) -> EventScores:
+        return EventScores(*_class_scores(right, predicted, true), right, true - right, predicted - right)
+
+    return {
+        label: scores(events[label, "right"], events[label, "predicted"], events[label, "true"])
+        for label in _sorted({label for label, _ in events})
+    }
 
 
 def _span_f1(spans: Counter[tuple[str, str]]) -> float:
@@ -300,19 +369,19 @@ def _count_spans(pairs: _Pairs) -> Counter[tuple[str, str]]:
     return Counter((span.kind, role) for role, spans in roles.items() for span in spans)
 
 
-def _pieces(true: np.ndarray, predicted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _pieces(true: np.ndarray, predicted: np.ndarray) -> Iterator[tuple[int, int]]:
     """Pieces short enough to align. Where possible they share a step on which both labellings agree."""
     changes = np.maximum(*(np.cumsum(np.diff(codes, prepend=codes[0]) != 0) for codes in (true, predicted)))
     cuts = [0, *np.searchsorted(changes, np.arange(_LONGEST_ALIGNMENT, changes[-1], _LONGEST_ALIGNMENT))]
     start = 0
     for cut, limit in pairwise([*cuts[1:], len(true)]):
         shared = cut + int(np.argmax(true[cut:limit] == predicted[cut:limit]))
-        yield true[start : shared + 1], predicted[start : shared + 1]
+        yield start, shared + 1
         start = shared
-    yield true[start:], predicted[start:]
+    yield start, len(true)
 
 
-def _pair(y_true: Any, y_pred: Any, in_order: bool = False) -> _Pairs:
+def _pair(y_true: Any, y_pred: Any, in_order: bool = False, breaks: tuple[Any, Any] = (None, None)) -> _Pairs:
     y_true, y_pred = list(y_true), list(y_pred)
     if in_order and any(isinstance(labels, Mapping) for labels in y_true):
         raise InputError("The nodes of a graph have no order, and so no segments. Use label_error.")
@@ -333,7 +402,10 @@ def _pair(y_true: Any, y_pred: Any, in_order: bool = False) -> _Pairs:
     labels = _sorted({names[code] for names, codes in sides for code in np.unique(codes)})
     place = {label: index for index, label in enumerate(labels)}
     true, predicted = (np.array([place.get(name, 0) for name in names])[codes] for names, codes in sides)
-    return _Pairs(labels, true, predicted, np.searchsorted(truth.offsets, steps, side="right"), steps)
+    one, other = (np.flatnonzero(np.isin(steps, flat_breaks(own, truth.offsets))) for own in breaks)
+    return _Pairs(
+        labels, true, predicted, np.searchsorted(truth.offsets, steps, side="right"), steps, (one, other)
+    )
 
 
 def _beside(prediction: Any, truth: Any, index: int) -> Any:

@@ -1,7 +1,12 @@
+import re
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from samples import hide, sequences
+from scipy.optimize import linear_sum_assignment
 from sklearn import metrics as reference
 from sklearn.model_selection import cross_val_score
 
@@ -96,3 +101,26 @@ def test_a_scorer_cross_validates_and_higher_is_better(metric):
         for gamma in (0.1, 1e4)
     )
     assert good.min() > bad.max() + 0.3
+
+
+@given(st.lists(st.tuples(st.sampled_from(["a", "b", None]), st.sampled_from("ab")), min_size=1, max_size=30))
+def test_events_are_paired_one_to_one(steps):
+    true, predicted = map(list, zip(("a", "b"), *steps, strict=True))
+    scores = metrics.event_scores([true], [predicted])["a"]
+    known = [pair for pair in zip(true, predicted, strict=True) if pair[0]]
+    wanted, offered = (
+        [set(range(*found.span())) for found in re.finditer("a+", "".join(own))]
+        for own in zip(*known, strict=True)
+    )
+    overlaps = np.array([[bool(one & other) for other in offered] for one in wanted], int)
+    n_paired = overlaps[linear_sum_assignment(-overlaps)].sum()
+    assert scores[2:] == (len(wanted), n_paired, len(wanted) - n_paired, len(offered) - n_paired)
+
+
+def test_breaks_divide_events():
+    labels = [list("aaaaaa"), None]
+    assert metrics.event_scores(labels, labels, true_breaks=[[2, 4], None], predicted_breaks=[[3], []])["a"][
+        2:
+    ] == (3, 2, 1, 0)
+    with pytest.raises(ValueError, match="from 0 to 5"):
+        metrics.event_scores(labels, labels, true_breaks=[[6], None])

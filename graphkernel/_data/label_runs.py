@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphkernel._data.labels import UNKNOWN, Labels
+from graphkernel._data.labels import UNKNOWN, Labels, flat_breaks
 from graphkernel._data.runs import Runs, ranges
 from graphkernel._data.sequences import offsets_of
 
@@ -53,6 +53,25 @@ class LabelRuns:
     def owners(self) -> np.ndarray:
         """The sequence of each run."""
         return np.searchsorted(self.offsets, self.runs.starts, side="right") - 1
+
+    @property
+    def breaks(self) -> np.ndarray:
+        """The flat steps at which a run follows one of its own label: a new bout."""
+        starts, stops, codes = self.runs
+        steps = starts[1:][(starts[1:] == stops[:-1]) & (codes[1:] == codes[:-1])]
+        return steps[~np.isin(steps, self.offsets)]
+
+    def breaks_by_sequence(self) -> list[np.ndarray]:
+        """As a user's `breaks`."""
+        pieces = np.split(steps := self.breaks, np.searchsorted(steps, self.offsets[1:-1]))
+        return [own - start for own, start in zip(pieces, self.offsets, strict=False)]
+
+    def with_breaks(self, breaks: Any) -> "LabelRuns":
+        """With the runs divided at a user's `breaks`."""
+        steps = flat_breaks(breaks, self.offsets)
+        steps = np.setdiff1d(steps[self.codes_at(steps) != UNKNOWN], self.runs.starts)
+        starts, stops = (np.sort(np.append(own, steps)) for own in self.runs[:2])
+        return replace(self, runs=Runs(starts, stops, self.codes_at(starts))) if len(steps) else self
 
     def known_steps(self) -> np.ndarray:
         return ranges(self.runs.starts, self.runs.stops)

@@ -96,6 +96,27 @@ def is_missing(value: Any) -> bool:
     return not isinstance(value, Iterable) and is_unknown(value)
 
 
+def flat_breaks(breaks: Any, offsets: np.ndarray) -> np.ndarray:
+    """From each sequence's steps at which a new bout begins, or None, to flat steps in order."""
+    if breaks is None:
+        return np.empty(0, np.int64)
+    if not isinstance(breaks, Iterable) or len(breaks := list(breaks)) != len(offsets) - 1:
+        raise InputError(
+            f"The breaks must be a list of steps, or None, for each of {len(offsets) - 1:,} sequences."
+        )
+    flat = [np.empty(0, np.int64)]
+    for index, (own, length) in enumerate(zip(breaks, np.diff(offsets).tolist(), strict=True)):
+        if own is not None and length and (steps := np.asarray(own)).size:
+            if (
+                steps.ndim != 1
+                or steps.dtype.kind not in "iu"
+                or not 0 <= steps.min() <= steps.max() < length
+            ):
+                raise InputError(f"The breaks of sequence {index} must be steps from 0 to {length - 1:,}.")
+            flat.append(steps.astype(np.int64) + offsets[index])
+    return np.unique(np.concatenate(flat))
+
+
 def some_of_each(order: np.ndarray, codes: np.ndarray, count: int, least: int) -> np.ndarray:
     """The first `count` places in `order`, but a rare class displaces others to get `least` among them."""
     own = codes[order]

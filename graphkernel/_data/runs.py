@@ -26,6 +26,24 @@ class Runs(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.stops - self.starts
 
+    def within(self, start: int, stop: int) -> np.ndarray:
+        """The codes of the runs that hold any of these steps."""
+        return self.codes[self.stops.searchsorted(start, "right") : self.starts.searchsorted(stop)]
+
+    def paired_with(self, others: "Runs") -> np.ndarray:
+        """The codes of the runs that overlap one of the others with their label, each of which serves once.
+
+        Both cover the same steps. To take the earliest overlap first pairs as many as can be.
+        """
+        firsts = np.union1d(self.starts, others.starts)
+        own, theirs = (np.searchsorted(runs.stops, firsts, side="right") for runs in (self, others))
+        paired, last = [-1], -1
+        for run, other in np.column_stack([own, theirs])[self.codes[own] == others.codes[theirs]].tolist():
+            if run != paired[-1] and other != last:
+                paired.append(run)
+                last = other
+        return self.codes[paired[1:]]
+
     def count_matched(self, others: "Runs") -> int:
         """How many of these runs have one of the others, with their label, as half or more of their union."""
         matched = []

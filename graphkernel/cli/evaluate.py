@@ -19,6 +19,7 @@ _MOST_RECORDINGS = 20
 @shared.model_option
 @shared.json_option
 @click.option("--plot", type=shared.FILE, help="Save a confusion plot as this PNG, PDF or SVG file.")
+@shared.bout_options
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option
@@ -27,7 +28,8 @@ def evaluate(
 ) -> None:
     """Compare the model's predictions with the labels in DATA, which it should not have been trained on.
 
-    Steps whose label is unknown are not scored. BIO tags also get the F1 of their spans. In JSON, errors
+    Steps whose label is unknown are not scored. A true bout is found if a predicted one overlaps it, one to
+    one. BIO tags also get the F1 of their spans. In JSON, errors
     are fractions.
     """
     found = shared.project_of(data, options).evaluate(plot, scheduler=scheduler)
@@ -59,6 +61,12 @@ def _as_text(scores: dict[str, Any], example: str, step: str, period: float | No
         )
         lines += _table("Span", "Precision   Recall      Spans", _precisions(scores["spans"], "{:,}".format))
     lines += _table("Label", f"Precision   Recall  {measure:>9}", _precisions(scores["classes"], amount))
+    if scores["bouts"]:
+        columns = ("support", "found", "missed", "invented")
+        counts = {
+            name: "  ".join(f"{own[key]:8,}" for key in columns) for name, own in scores["bouts"].items()
+        }
+        lines += _table("Bouts", "    True     Found    Missed  Invented", counts)
     if len(recordings := scores["recordings"]) > 1:
         worst = sorted(recordings, key=lambda name: -recordings[name]["error"])[:_MOST_RECORDINGS]
         by_name = {

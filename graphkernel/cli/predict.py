@@ -21,6 +21,7 @@ from graphkernel.cli.messages import quiet_option
 @click.option(
     "--resume", is_flag=True, help="Go on with an interrupted run, without labelling finished files again."
 )
+@shared.bout_options
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option

@@ -6,12 +6,15 @@ import numpy as np
 
 from graphkernel._data.labels import Labels
 from graphkernel._data.matrices import Matrix
+from graphkernel._data.runs import Runs
 from graphkernel._data.sequences import Sequences, split
 from graphkernel._data.settings import check_choice, check_number
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.threads import thread_count
 from graphkernel.estimators.base import Labeler, fitted_model
 from graphkernel.kernels import Kernel
+from graphkernel.model.bout_rules import BoutRules
+from graphkernel.model.chain import Asked, Labelling
 
 _MAX_LABELS = {1: 2000, 2: 128}
 
@@ -62,13 +65,33 @@ class ChainLabeler(Labeler):
             raise InputError(f"`warm_start=` must be True or False, not {self.warm_start!r}.")
         return self._fit(X, y, groups)
 
-    def predict(self, X: Any, known: Any = None) -> np.ndarray:
+    def predict(self, X: Any, known: Any = None, rules: BoutRules | None = None) -> np.ndarray:
         """The best labelling of each sequence, as a 1-D object array of label arrays.
 
-        `known`, shaped like `y`, pins labels: the rest are the best that go with them.
+        `known`, shaped like `y`, pins labels: the rest are the best that go with them. `rules` sets
+        each label's threshold, least length and the gaps to close.
         """
-        model, sequences, *how = self._question(X, known)
-        return split(model.classes[model.best(sequences, *how)], sequences.offsets)
+        labelling, offsets = self._labelling(X, known, rules)
+        return split(self.classes_[labelling.codes], offsets)
+
+    def predict_bouts(
+        self, X: Any, known: Any = None, rules: BoutRules | None = None
+    ) -> list[list[tuple[int, int, Any]]]:
+        """What `predict` gives, as each sequence's bouts: (start, stop, label).
+
+        Two that follow each other may have one label, if the model was trained with `breaks`.
+        """
+        (codes, breaks, _), offsets = self._labelling(X, known, rules)
+        runs = (
+            Runs.of(own, at)
+            for own, at in zip(
+                split(codes, offsets), map(np.flatnonzero, split(breaks, offsets)), strict=True
+            )
+        )
+        return [
+            list(zip(starts.tolist(), stops.tolist(), self.classes_[own].tolist(), strict=True))
+            for starts, stops, own in runs
+        ]
 
     def predict_proba(self, X: Any, known: Any = None) -> np.ndarray:
         """For each sequence, the (steps, n_labels) probabilities of `classes_`, given the labels in `known`.
@@ -95,6 +118,18 @@ class ChainLabeler(Labeler):
         model, sequences, *how = self._question(X)
         labels = Labels.parse(y, sequences.offsets)
         return self._accuracy(labels, lambda: model.best(sequences, *how), sample_weight)
+
+    def _labelling(
+        self, X: Any, known: Any, rules: BoutRules | None, with_confidence: bool = False
+    ) -> tuple[Labelling, np.ndarray]:
+        """It is flat, and comes with the offsets of the sequences."""
+        if not isinstance(rules, BoutRules | None):
+            raise InputError(f"`rules=` must be a graphkernel.BoutRules, not {rules!r}.")
+        model, sequences, *how = self._question(X, known)
+        limits = rules and rules.for_classes(model.classes)
+        needs_probabilities = with_confidence or (limits and not np.isnan(limits.threshold).all())
+        asked = Asked(limits, with_confidence, bool(needs_probabilities) and self._has_likelihoods())
+        return model.labelling(sequences, *how, asked), sequences.offsets
 
     def _question(self, X: Any, known: Any = None) -> tuple[Any, Sequences, np.ndarray | None, int]:
         """The model, and the arguments of its methods."""

@@ -14,7 +14,6 @@ from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import REAL, Field, stored
 from graphkernel._data.sequence_stream import SequenceStream
-from graphkernel._data.sequences import split
 from graphkernel.estimators._chains import ChainLabeler, _check_label_count
 from graphkernel.estimators._fitting import Fitting, Problem
 from graphkernel.estimators._signal_pool import DescribedPool, SignalPool
@@ -136,12 +135,6 @@ class SignalLabeler(ChainLabeler):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    def _predict_with_confidence(self, X: Any, known: Any = None) -> tuple[np.ndarray, np.ndarray]:
-        """What `predict` gives, and the probability of each label in it, from one pass over the signal."""
-        model, sequences, *how = self._question(X, known)
-        codes, confidence = model.best_with_confidence(sequences, *how, self._has_likelihoods())
-        return split(model.classes[codes], sequences.offsets), split(confidence, sequences.offsets)
 
     def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> SignalModel:
         scales, sequences = self._given_scales(), SequenceStream.of(X)

@@ -1,13 +1,14 @@
 """A model of raw signals."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from graphkernel._data.labels import UNKNOWN
+from graphkernel._data.runs import Runs
 from graphkernel._data.schema import Floats, Indices, Number, Whole, are_below, require, stored
 from graphkernel._data.sequences import Sequences, Steps
 from graphkernel._runtime.threads import limit_blas, thread_map
@@ -15,12 +16,14 @@ from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording
 from graphkernel.features.signal.strides import centres, labelled_centres
 from graphkernel.features.signal.timescales import LONGEST_STRIDE
 from graphkernel.features.signal.transformer import SignalFeatures
-from graphkernel.inference.chain.automaton import transition_table
-from graphkernel.inference.chain.beliefs import chain_beliefs
 from graphkernel.inference.chain.boundaries import Sharpening, steps_of_samples
+from graphkernel.inference.chain.phases import breaks_in
 from graphkernel.inference.chain.viterbi import viterbi
 from graphkernel.model.base import STORED_FIELDS
-from graphkernel.model.chain import STORED_TRANSITIONS, ChainModel, Decoder, pin
+from graphkernel.model.bout_rules import Limits
+from graphkernel.model.chain import STORED_TRANSITIONS, Asked, ChainModel, Decoder, Labelling, pin, settled
+
+Result = TypeVar("Result")
 
 _TELLING_RELATIONS = 4
 
@@ -50,9 +53,30 @@ class SignalModel(ChainModel):
     sharpening: Sharpening = field(default_factory=Sharpening)
     forbidden: None = field(default=None, init=False)  # Samples have no tags of spans.
 
-    def best(self, sequences: Sequences, pins: np.ndarray | None, threads: int) -> np.ndarray:
-        labels = super().best(sequences, pins, threads)
-        return labels if pins is None else np.where(pins == UNKNOWN, labels, pins)
+    def labelling(
+        self, sequences: Sequences, pins: np.ndarray | None, threads: int, asked: Asked
+    ) -> Labelling:
+        """Only the probability of each sample's own label is ever spread over the samples."""
+        table, limits = self._table(), asked.limits
+        by_step = asked._replace(limits=limits and limits.at_stride(self.stride))
+
+        def label(recording: Recording, scores: np.ndarray, pins: np.ndarray | None) -> Labelling:
+            n_samples = recording.values.shape[1]
+            if limits and limits.least.any() and n_samples > self.stride:
+                scores = scores[: n_samples // self.stride]  # Part of a step must not count as a whole one.
+            states, probabilities = self._best_states(scores, table, np.array([0, len(scores)]), by_step)
+            steps, breaks = self._spread(states, recording, limits)
+            codes = (states // self.n_phases).take(steps)
+            codes = codes if pins is None else np.where(pins == UNKNOWN, codes, pins).astype(np.int32)
+            codes, breaks = settled(codes, breaks, np.array([0, n_samples]), pins, limits)
+            confidence = probabilities[steps, codes] if asked.with_confidence else np.empty(0)
+            if asked.with_confidence and pins is not None:
+                confidence[pins != UNKNOWN] = 1
+            return Labelling(codes, breaks, confidence)
+
+        found = self._on_recordings(label, sequences, pins, threads)
+        nothing = Labelling(np.empty(0, np.int32), np.empty(0, bool), np.empty(0))
+        return Labelling(*map(np.concatenate, zip(nothing, *found, strict=True)))
 
     def margins(self, sequences: Sequences, pins: np.ndarray | None, threads: int) -> np.ndarray:
         margins = super().margins(sequences, pins, threads)
@@ -65,21 +89,6 @@ class SignalModel(ChainModel):
         if pins is not None:
             probabilities[pins != UNKNOWN] = np.eye(len(self.classes))[pins[pins != UNKNOWN]]
         return probabilities
-
-    def best_with_confidence(
-        self, sequences: Sequences, pins: np.ndarray | None, threads: int, summed: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """`best`, and the probability of each of its labels. Those of the other labels are never spread."""
-
-        def decoder(scores: np.ndarray, table: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-            codes = viterbi(scores, table, offsets)[0]
-            probabilities = self.calibration(chain_beliefs(scores, table, offsets, summed))
-            return np.column_stack([codes, probabilities[np.arange(len(codes)), codes]])
-
-        codes, confidence = self._decode(decoder, sequences, pins, threads).T
-        if pins is not None:
-            codes, confidence = np.where(pins == UNKNOWN, [codes, confidence], [pins, np.ones(len(pins))])
-        return codes.astype(np.int32), confidence
 
     def importance_by(self, aspect: str) -> dict[Any, float]:
         """The share of each "channel", "width" or "family" in the metric, highest first.
@@ -110,25 +119,51 @@ class SignalModel(ChainModel):
     def _decode(
         self, decoder: Decoder, sequences: Sequences, pins: np.ndarray | None, threads: int
     ) -> np.ndarray:
-        table, offsets = transition_table(*self.transitions), sequences.offsets
-        indices = np.flatnonzero(np.diff(offsets)).tolist()
-        if not indices:
-            return decoder(np.empty((0, len(self.classes))), table, np.zeros(1, np.int64))
+        table = self._table()
 
-        def decode_recording(index: int) -> np.ndarray:
+        def decode(recording: Recording, scores: np.ndarray, _: np.ndarray | None) -> np.ndarray:
+            whole = np.array([0, len(scores)])
+            steps = self._spread(viterbi(scores, table, whole)[0], recording, None)[0]
+            return decoder(scores, table, whole).take(steps, axis=0)
+
+        if found := self._on_recordings(decode, sequences, pins, threads):
+            return np.concatenate(found)
+        return decoder(np.empty((0, table.shape[1])), table, np.zeros(1, np.int64))
+
+    def _on_recordings(
+        self,
+        work: Callable[[Recording, np.ndarray, np.ndarray | None], Result],
+        sequences: Sequences,
+        pins: np.ndarray | None,
+        threads: int,
+    ) -> list[Result]:
+        """`work` on each recording that is not empty, with the scores of its steps and its samples' pins."""
+        offsets = sequences.offsets
+        indices = np.flatnonzero(np.diff(offsets)).tolist()
+
+        def on_recording(index: int) -> Result:
             own_threads = max(1, threads // len(indices))
             recording = self.features._recording(sequences.matrices[index], index, own_threads)
             scores = np.vstack([self.scores(steps, own_threads) for steps in self._steps(recording)])
-            whole = np.array([0, len(scores)])
-            if pins is not None:
-                own = pins[offsets[index] : offsets[index + 1]]
-                pin(scores, own[labelled_centres(own, self.stride)])
-            labels = viterbi(scores, table, whole)[0]
-            steps = steps_of_samples(labels, recording.values[self._telling], self.stride, self.sharpening)
-            return decoder(scores, table, whole).take(steps, axis=0)
+            own = None if pins is None else pins[offsets[index] : offsets[index + 1]]
+            if own is not None:
+                pin(scores, own[labelled_centres(own, self.stride)], self.n_phases)
+            return work(recording, scores, own)
 
         with limit_blas(1):
-            return np.concatenate(thread_map(decode_recording, indices, threads))
+            return thread_map(on_recording, indices, threads)
+
+    def _spread(
+        self, states: np.ndarray, recording: Recording, limits: Limits | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each sample, the nearest step of its bout, and whether it is a break."""
+        breaks = np.flatnonzero(breaks_in(states, self.n_phases))
+        bouts = Runs.of(states // self.n_phases, breaks)
+        least = np.zeros(len(bouts.codes)) if limits is None else limits.least[bouts.codes]
+        steps = steps_of_samples(bouts, least, recording.values[self._telling], self.stride, self.sharpening)
+        is_break = np.zeros(len(steps), bool)
+        is_break[np.searchsorted(steps, breaks)] = True
+        return steps, is_break
 
     @cached_property
     def _telling(self) -> list[int] | slice:

@@ -1,16 +1,19 @@
 """A model's labels for the sequences of some recordings, and the bouts that they make."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphkernel._data.labels import Labels
 from graphkernel._data.runs import Runs
+from graphkernel._data.sequences import split
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.tables.missing import without_missing
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.timeline.intervals import Origin
+from graphkernel.timeline.placement import spans_of
+from graphkernel.timeline.segments import Segment
 from graphkernel.timeline.steps import Timeline
 
 
@@ -29,6 +32,14 @@ class Bout(NamedTuple):
     origin: Origin
 
 
+class Predicted(NamedTuple):
+    """The model's answer for one sequence."""
+
+    codes: np.ndarray  # Places among its classes.
+    breaks: np.ndarray  # The steps at which a new bout begins although the label stays.
+    confidence: np.ndarray  # Empty unless it was asked for.
+
+
 class Labelled(NamedTuple):
     """One sequence, or its part between two stretches of missing time."""
 
@@ -37,9 +48,14 @@ class Labelled(NamedTuple):
     labels: np.ndarray
     confidence: np.ndarray  # Empty unless it was asked for.
     is_known: np.ndarray
+    breaks: np.ndarray  # Those that were predicted, and those that a person drew.
+
+    def segments(self) -> list[Segment]:
+        """The bouts as a file holds them."""
+        return self.timeline.segments(self.labels, self.breaks)
 
     def bouts(self) -> Iterator[Bout]:
-        runs = Runs.of(self.labels)
+        runs = Runs.of(self.labels, self.breaks)
         starts, ends = (np.round(self.timeline.edges[steps], 9).tolist() for steps in runs[:2])
         means = (np.add.reduceat(self.confidence, runs.starts) / runs.lengths).tolist()
         are_known = np.logical_and.reduceat(self.is_known, runs.starts).tolist()
@@ -55,42 +71,48 @@ def label_sequences(model: SavedModel, dataset: Dataset, with_confidence: bool =
     if not sources:
         return []
     assert dataset.timelines is not None
-    given, classes = model.own_labels(dataset.target), set(model.estimator.classes_.tolist())
-    pins = [own and [label if label in classes else None for label in own] for own in given]
+    given, classes = model.own_labels(dataset.target), model.estimator.classes_
+    learnt = set(classes.tolist())
+    pins = [own and [label if label in learnt else None for label in own] for own in given]
     features, known = model.transformed(dataset.data), pins if any(pins) else None
-    if with_confidence:
-        predictions, confidences = predict_with_confidence(model, features, known)
-    else:
-        predictions, confidences = model.estimator.predict(features, known=known), [np.empty(0)] * len(pins)
     pieces = []
-    for at, (labels, confidence) in enumerate(zip(predictions, confidences, strict=True)):
-        is_known = np.zeros(len(labels), bool)
+    for at, (codes, breaks, confidence) in enumerate(
+        predict(model, features, dataset.timelines, known, with_confidence)
+    ):
+        labels, is_known, timeline = classes[codes], np.zeros(len(codes), bool), dataset.timelines[at]
         if given[at] is not None:
             own = np.array(given[at], object)
             is_known = own != np.array(None)
+            breaks = np.union1d(breaks[~(is_known[breaks] & is_known[breaks - 1])], timeline.break_steps)
             if given[at] != pins[at]:  # A label that is new to the model stays too.
                 labels = np.where(is_known, own, labels.astype(object))
                 confidence = np.where(is_known, 1.0, confidence) if with_confidence else confidence
-        pieces.append(Labelled(dataset.timelines[at], sources[at], labels, confidence, is_known))
+        pieces.append(Labelled(timeline, sources[at], labels, confidence, is_known, breaks))
     return pieces
 
 
-def predict_with_confidence(model: SavedModel, features: Any, known: Any = None) -> tuple[Any, Any]:
-    """For each sequence, the predicted labels and the probability of each."""
-    estimator = model.estimator
-    if model.takes_signal:
-        return estimator._predict_with_confidence(features, known)
-    predictions = estimator.predict(features, known=known)
-    predicted = Labels.parse(predictions)
-    probabilities = np.concatenate(list(estimator.predict_proba(features, known=known)))
-    own = probabilities[np.arange(len(probabilities)), predicted.among(estimator.classes_)]
-    return predictions, np.split(own, predicted.offsets[1:-1])
+def predict(
+    model: SavedModel,
+    features: Any,
+    timelines: Sequence[Timeline],
+    known: Sequence[Any] | None = None,
+    with_confidence: bool = False,
+) -> Iterator[Predicted]:
+    """For each sequence, under the model's rules. `features` are as the estimator takes them."""
+    rules, first = [model.rules_on(timeline) for timeline in timelines], 0
+    for own_rules, alike in groupby(rules):  # They differ where the rates do.
+        part = slice(first, first := first + len(list(alike)))
+        labelling, offsets = model.estimator._labelling(
+            features[part], known and known[part], own_rules, with_confidence
+        )
+        for codes, breaks, confidence in zip(*(split(own, offsets) for own in labelling), strict=True):
+            yield Predicted(codes, np.flatnonzero(breaks), confidence)
 
 
 def bout_rows(pieces: Iterable[Labelled]) -> Iterator[Sequence[Any]]:
     """The cells of `BOUT_COLUMNS`, with times as the recording writes them."""
     for piece in pieces:
         bouts = list(piece.bouts())
-        starts, ends = (piece.timeline.clock.format([bout[side] for bout in bouts]) for side in (1, 2))
+        starts, ends = map(piece.timeline.clock.format, spans_of(piece.segments()).T)
         for bout, start, end in zip(bouts, starts, ends, strict=True):
             yield bout.sequence, start, end, bout.label, f"{bout.confidence:.3f}"

@@ -14,6 +14,7 @@ from graphkernel._runtime.warning import warn
 from graphkernel.io.dataset import Dataset, label_runs
 from graphkernel.io.tables.missing import without_missing
 from graphkernel.metrics import Tally
+from graphkernel.project.bouts import predict
 from graphkernel.project.file_labelling import work_on_files
 from graphkernel.project.output import save_drawing
 from graphkernel.project.saved_model import SavedModel
@@ -81,18 +82,26 @@ def _compare(model: SavedModel, dataset: Dataset, names: list[str]) -> _Compared
     if not any(labelled):
         return _Compared([], hashes, [])
     truth, features = model.translated(dataset.target[labelled]), model.transformed(dataset.data[labelled])
-    predictions = model.estimator.predict(features)
     if (sketch := model.fitted.summary.trained_on) is not None:
         hashes = comparable_hashes(model.estimator._labelled_steps(features, truth), sketch)
+    breaks: list[list[Any]] = [[None] * len(truth)] * 2
     if timelines := list(compress(dataset.timelines or (), labelled)):
+        found = list(predict(model, features, timelines))
+        predictions = [model.estimator.classes_[own.codes] for own in found]
         truth, predictions = (_at_rows(each, timelines) for each in (truth, predictions))
+        by_step = [own.break_steps for own in timelines], [own.breaks for own in found]
+        breaks = [list(map(_first_rows, each, timelines)) for each in by_step]
+    else:
+        predictions = model.estimator.predict(features)
     places: dict[str, list[int]] = {}
     for place, name in enumerate(compress(names, labelled)):
         places.setdefault(name, []).append(place)
-    tallies = [
-        (name, Tally.of([truth[at] for at in own], [predictions[at] for at in own], bool(timelines)))
-        for name, own in places.items()
-    ]
+    tallies = []
+    for name, own in places.items():
+        true, predicted, true_breaks, predicted_breaks = (
+            [each[at] for at in own] for each in (truth, predictions, *breaks)
+        )
+        tallies.append((name, Tally.of(true, predicted, bool(timelines), (true_breaks, predicted_breaks))))
     # If the rows were resampled, they are closer than the steps.
     return _Compared(
         tallies, hashes, [min(own.period, own.duration / len(own.row_starts)) for own in timelines]
@@ -105,6 +114,12 @@ def _at_rows(labellings: Any, timelines: list[Timeline]) -> list[Any]:
         labels if timeline.row_times is None else np.array(labels, object)[timeline.row_steps]
         for labels, timeline in zip(labellings, timelines, strict=True)
     ]
+
+
+def _first_rows(steps: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """The user's first row from each of these steps on."""
+    rows = np.searchsorted(timeline.row_steps, steps) if len(steps) else steps
+    return rows[rows < len(timeline.row_starts)]
 
 
 def _scores(
@@ -120,6 +135,9 @@ def _scores(
         "steps": total.pairs.total(),
         "sequences": total.counts["sequences"],
         "classes": {str(label): scores._asdict() for label, scores in classes.items()},
+        "bouts": {str(label): own._asdict() for label, own in total.event_scores().items()}
+        if has_bouts
+        else None,
         "recordings": {
             name: {"error": own.label_error(), "steps": own.pairs.total()} for name, own in tallies
         },

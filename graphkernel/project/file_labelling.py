@@ -174,7 +174,7 @@ def _runs(dataset: Dataset, pieces: list[Labelled]) -> Runs:
     to_centre = 0.0 if dataset.durations is None else 0.5  # A frame takes the label at its centre.
     return {
         name: (
-            [run for piece in own for run in piece.timeline.segments(piece.labels)],
+            [run for piece in own for run in piece.segments()],
             np.concatenate(
                 [[], *(piece.timeline.starts + to_centre * piece.timeline.period for piece in own)]
             ),

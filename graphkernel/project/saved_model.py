@@ -1,5 +1,6 @@
 """A model as a project sees it, whether it is a pipeline or a bare estimator."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -14,8 +15,11 @@ from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.estimators.base import fitted_model
 from graphkernel.model import GraphModel, SignalModel
-from graphkernel.project.options import REMEMBERED, Options
+from graphkernel.model.bout_rules import BoutRules
+from graphkernel.project.bout_options import ByLabel, rules_on
+from graphkernel.project.options import OF_BOUTS, REMEMBERED, Options
 from graphkernel.streaming.sources import steps_of
+from graphkernel.timeline.steps import Timeline
 
 _IN_THE_FRONT_END = (
     "sequence_column",
@@ -38,10 +42,23 @@ class SavedModel:
         self.warm: Any = None
         self.front_ends: Any = None
         self.keeps_choices = False  # Whether that round left the estimate of the error out.
+        self._bout_options: dict[str, ByLabel] = {}
 
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls(graphkernel.load(path), path)
+
+    def obeying(self, options: Options) -> Self:
+        """The same model, whose predictions follow the options on bouts."""
+        if not (given := options.given(*OF_BOUTS)):
+            return self
+        model = copy.copy(self)
+        vars(model).update(vars(self), _bout_options=given)
+        return model
+
+    def rules_on(self, timeline: Timeline) -> BoutRules:
+        """Those that it obeys, with their lengths in the steps of this timeline."""
+        return rules_on(timeline, self._bout_options, self.estimator.classes_.tolist())
 
     @property
     def is_fitted(self) -> bool:

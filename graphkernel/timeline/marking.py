@@ -1,6 +1,7 @@
 """All that the annotations of a recording say of it, and the label that this gives each step."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from graphkernel.timeline.placement import spans_of
 from graphkernel.timeline.segments import REVIEWED, Segment, labels_at
 
 ALL_TIME = Span(-float("inf"), float("inf"))
+_ROUNDING = 2e-6  # Seconds. Dates are held no more exactly.
+_FEWEST_EPOCHS = 4
 
 
 class Marking(NamedTuple):
@@ -20,6 +23,25 @@ class Marking(NamedTuple):
     unsettled: Sequence[Span] = ()  # except here, where something is drawn that gives no label.
     edited: Sequence[Span] = ()  # Here the intervals overrule a table's own column of labels.
     is_annotated: bool = False  # Whether it has an annotation of its own, which then speaks for its blanks.
+    seams: Sequence[float] = ()  # The ends of the stretches that a person was asked to label.
+
+    def breaks(self, period: float) -> list[float]:
+        """Where a bout starts that a person drew just apart from the one before, which has the same label.
+
+        Intervals that touch are one bout. So are epochs, and those on either side of a seam or of a change
+        of origin. A gap that is long beside its neighbours is time that was not labelled, and tells nothing.
+        """
+        drawn = self.intervals.trusted
+        if len(drawn) < 2:
+            return []
+        (starts, ends), seams = spans_of(drawn).T, np.sort(self.seams)
+        gaps, lengths = starts[1:] - ends[:-1], ends - starts
+        is_break = np.array([one[2:] == other[2:] for one, other in pairwise(drawn)]) & (gaps > _ROUNDING)
+        is_break &= gaps <= np.maximum(period, np.minimum(lengths[1:], lengths[:-1]) / 4)
+        is_break &= np.searchsorted(seams, ends[:-1] - gaps) == np.searchsorted(
+            seams, starts[1:] + gaps, "right"
+        )
+        return starts[1:][is_break].tolist() if is_break.any() and not _are_epochs(starts, lengths) else []
 
     def labels(
         self, pieces: Sequence[np.ndarray], background: str | None, columns: Sequence[np.ndarray | None]
@@ -52,6 +74,15 @@ class Marking(NamedTuple):
                 labels[is_blank & (is_reviewed | is_wholly_reviewed)] = background
             labellings.append(labels if labels.astype(bool).any() else None)
         return labellings, n_differing
+
+
+def _are_epochs(starts: np.ndarray, lengths: np.ndarray) -> bool:
+    """Whether they have one length and lie on one grid, as do 0 to 29.99, 30 to 59.99 and so on."""
+    pitches, length = np.diff(starts), np.median(lengths)
+    pitch = np.median(pitches[pitches <= 1.01 * pitches.min()])
+    is_regular = np.abs(pitches / pitch - np.round(pitches / pitch)) < 0.01
+    is_regular &= np.abs(lengths[:-1] - length) < 0.01 * length
+    return len(starts) >= _FEWEST_EPOCHS and bool(is_regular.mean() >= 0.9)
 
 
 def _labels_at(times: np.ndarray, segments: list[Segment]) -> np.ndarray:

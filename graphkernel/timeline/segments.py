@@ -70,7 +70,7 @@ def fill_gaps(given: Iterable[Segment], runs: Sequence[Segment], times: np.ndarr
 
     A sliver that holds none of the steps' ascending `times` goes to the run that it touches, if there is one.
     """
-    times = _nudged(times)
+    times = nudged(times)
     starts, ends = [run.start for run in runs], [run.end for run in runs]
     filling, low = [], -math.inf
     for high, next_low, _ in [*sorted(given), Segment(math.inf, math.inf, "")]:
@@ -94,12 +94,12 @@ def fill_gaps(given: Iterable[Segment], runs: Sequence[Segment], times: np.ndarr
 def labels_at(times: np.ndarray, segments: Iterable[Segment], dtype: type = object) -> np.ndarray:
     """The label at each of the ascending `times`, or None where no segment covers it."""
     labels: np.ndarray = np.full(len(times), None, dtype)
-    times = _nudged(times)
+    times = nudged(times)
     for start, end, label in segments:
         labels[np.searchsorted(times, start) : np.searchsorted(times, end)] = label
     return labels
 
 
-def _nudged(times: np.ndarray) -> np.ndarray:
+def nudged(times: np.ndarray) -> np.ndarray:
     """Later by more than rounding, so that a time on a boundary always belongs to the later segment."""
     return times + np.maximum(5e-10, 4 * np.spacing(np.abs(times)))

@@ -1,12 +1,15 @@
 """When each step of a sequence happened."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphkernel._data.runs import Runs
 from graphkernel.timeline.clock import SECONDS, Clock
-from graphkernel.timeline.segments import Segment
+from graphkernel.timeline.segments import Segment, nudged
+
+_HAIR = 0.001  # Seconds. Annotation tools keep no less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,8 @@ class Timeline:
     period: float = 1.0  # A step's usual length.
     is_even: bool = True  # Whether steps keep to the period, but for jitter.
     row_times: np.ndarray | None = None  # When a table's rows start, where they are not just the steps.
+    # The times at which a person began a new bout right after one of the same label.
+    breaks: Sequence[float] = ()
 
     @classmethod
     def regular(
@@ -53,6 +58,14 @@ class Timeline:
         return np.searchsorted(self.starts, self.row_times, side="right") - 1
 
     @property
+    def break_steps(self) -> np.ndarray:
+        """The first step after each break that lies within the sequence."""
+        steps = (
+            np.searchsorted(nudged(self.starts), self.breaks) if len(self.breaks) else np.empty(0, np.int64)
+        )
+        return steps[(steps > 0) & (steps < len(self.starts))]
+
+    @property
     def drift(self) -> float:
         """By how many steps the rows stray from an even grid."""
         rows = self.row_starts
@@ -70,10 +83,17 @@ class Timeline:
             row_times=None if rows is None else rows[(edges[0] <= rows) & (rows < edges[-1])],
         )
 
-    def segments(self, labels: np.ndarray) -> list[Segment]:
-        """Each run of one label, given a label for every step."""
-        runs = Runs.of(labels)
-        starts, ends = (np.round(self.edges[steps], 9).tolist() for steps in (runs.starts, runs.stops))
+    def segments(self, labels: np.ndarray, breaks: np.ndarray | None = None) -> list[Segment]:
+        """Each bout, given a label for every step and the steps at which one begins although the label stays.
+
+        A hair is left between those, since intervals that touch are read as one bout.
+        """
+        runs = Runs.of(labels, breaks)
+        hairs = (
+            min(_HAIR, self.period / 4)
+            * np.append(runs.codes[1:] == runs.codes[:-1], False)[: len(runs.codes)]
+        )
+        starts, ends = np.round([self.edges[runs.starts], self.edges[runs.stops] - hairs], 9).tolist()
         return list(map(Segment, starts, ends, map(str, runs.codes.tolist())))
 
 

@@ -16,13 +16,19 @@ class Sharpening(NamedTuple):
 
 
 def steps_of_samples(
-    labels: np.ndarray, signal: np.ndarray, stride: int, sharpening: Sharpening
+    runs: Runs, least: np.ndarray, signal: np.ndarray, stride: int, sharpening: Sharpening
 ) -> np.ndarray:
-    """For each sample of the (channels, samples) signal, the nearest step that has its label."""
-    runs, n_samples = Runs.of(labels), signal.shape[1]
+    """For each sample of the (channels, samples) signal, the nearest step of its run.
+
+    No run gets shorter than its entry in `least`, which counts samples.
+    """
+    n_samples = signal.shape[1]
     edges = np.append(runs.starts * stride, n_samples)
     if stride > 2:
+        rough, spare = edges[1:-1].copy(), (np.maximum(np.diff(edges) - least, 0) // 2).astype(np.int64)
         _sharpen(edges, signal, stride, sharpening.side * stride, float(sharpening.trust))
+        if least.any():
+            edges[1:-1] = np.clip(edges[1:-1], rough - spare[:-1], rough + spare[1:])
     firsts = np.union1d(edges[:-1], np.arange(0, n_samples, stride))  # Only here can the step change.
     run_of = np.searchsorted(edges[:-1], firsts, side="right") - 1
     steps = np.clip(firsts // stride, runs.starts[run_of], runs.stops[run_of] - 1)

@@ -1,6 +1,6 @@
 """Sound files, described frame by frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -26,6 +26,7 @@ from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile, TrainingData
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.streaming.sources import sequences_of
+from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.steps import Timeline
 
 _MOST_ENERGY_LOST = 0.25
@@ -55,7 +56,10 @@ class Sound(TimedSource):
         dataset = self._frames(front_end.frame_step)
         self.report_labels(dataset)
         sounds = sequences_of(dataset.data, front_end, None, runner)
-        labels = LabelRuns.of(dataset.target, sounds.offsets)
+        labels = LabelRuns.of(dataset.target, sounds.offsets).with_breaks(
+            _timeline(front_end.frame_step, name, duration, breaks).break_steps if breaks else None
+            for name, duration, breaks in self._outlines(front_end.frame_step)
+        )
         cepstra = front_end if embedding is None else MFCC(frame_step=front_end.frame_step)
         self.check_labels(sounds.transformed(cepstra.transform), labels)
         files = self._file_by_file(front_end.frame_step, dataset, runner)
@@ -79,8 +83,15 @@ class Sound(TimedSource):
             )
             for at, file in enumerate(self.files)
         ]
-        datasets = Stream(parts, partial(_with_timelines, step), runner)
+        datasets = Stream(parts, runner=runner).then(
+            partial(_with_timeline, step), list(self._outlines(step))
+        )
         return FileByFile(datasets, datasets, [[name] for name in dataset.names])
+
+    def _outlines(self, step: float) -> Iterator[tuple[str, float, list[float]]]:
+        """Each recording's name, duration and breaks."""
+        for name, subject in self.shelf.subjects.items():
+            yield name, subject.recording.end, self.markings.get(name, Marking()).breaks(step)
 
     def where_labels_go(self) -> str:
         given = self.options.annotations
@@ -174,10 +185,11 @@ class Sound(TimedSource):
                 )
 
 
-def _with_timelines(step: float, dataset: Dataset) -> Dataset:
-    assert dataset.durations is not None
-    timelines = [
-        Timeline(name, np.append(frame_times(duration, step) - step / 2, duration), period=step)
-        for name, duration in zip(dataset.names, dataset.durations.tolist(), strict=True)
-    ]
-    return replace(dataset, timelines=timelines)
+def _with_timeline(step: float, dataset: Dataset, outline: tuple[str, float, list[float]]) -> Dataset:
+    return replace(dataset, timelines=[_timeline(step, *outline)])
+
+
+def _timeline(step: float, name: str, duration: float, breaks: list[float]) -> Timeline:
+    """A frame takes the label at its centre, so a break counts from the frame's start."""
+    edges = np.append(frame_times(duration, step) - step / 2, duration)
+    return Timeline(name, edges, period=step, breaks=[time - step / 2 for time in breaks])

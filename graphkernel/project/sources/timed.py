@@ -69,6 +69,10 @@ class TimedSource(Source):
         self.markings = self.shelf.markings(
             name for name, own in subjects if with_labels and own.file in self.labelled
         )
+        for name, marking in self.markings.items():
+            if marking.breaks(self.shelf.subjects[name].recording.period):
+                stretches = [*self.shelf.layers(name).suggested, *marking.reviewed]
+                self.markings[name] = marking._replace(seams=[end for each in stretches for end in each[:2]])
         if with_labels:
             self.shelf.warn_of_unused(self.suffixes)
             self.predicted = list(self.shelf.predicted)
