@@ -126,7 +126,7 @@ class ChainLabeler(Labeler):
         if not isinstance(rules, BoutRules | None):
             raise InputError(f"`rules=` must be a graphkernel.BoutRules, not {rules!r}.")
         model, sequences, *how = self._question(X, known)
-        limits = rules and rules.for_classes(model.classes)
+        limits = None if rules is None else rules.for_classes(model.classes)
         needs_probabilities = with_confidence or (limits and not np.isnan(limits.threshold).all())
         asked = Asked(limits, with_confidence, bool(needs_probabilities) and self._has_likelihoods())
         return model.labelling(sequences, *how, asked), sequences.offsets

@@ -89,7 +89,10 @@ class ChainModel(Model):
     ) -> np.ndarray:
         """`summed` is for a model whose scores are log probabilities."""
         return self._decode(
-            lambda *chains: self.calibration(self._beliefs(*chains, summed=summed)), sequences, pins, threads
+            lambda scores, table, offsets: self.calibration(self._beliefs(scores, table, offsets, summed)),
+            sequences,
+            pins,
+            threads,
         )
 
     @property
