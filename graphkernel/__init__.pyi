@@ -15,6 +15,7 @@ from ._runtime.errors import InputError as InputError
 from .estimators import GraphLabeler as GraphLabeler
 from .estimators import SequenceLabeler as SequenceLabeler
 from .estimators import SignalLabeler as SignalLabeler
+from .model.bout_rules import BoutRules as BoutRules
 from .persistence import load as load
 from .persistence import save as save
 from .project.project import Project as Project

@@ -69,6 +69,10 @@ def test_the_example_of_an_estimate():
     assert estimate.value == pytest.approx(error, abs=0.08)
 
 
+def test_the_example_of_bouts():
+    assert run_examples("docs/bouts.md")["rules"].min_bout
+
+
 def test_the_theory_examples():
     bounds = [value for value in run_examples("docs/theory.md").values() if type(value).__name__ == "Bound"]
     assert any(not bound.vacuous for bound in bounds)

@@ -99,6 +99,7 @@ reading_options = _together(
         ),
         _option("decimal", "[.|,]", "The decimal mark, if the file leaves it in doubt."),
         _option("ignore_columns", "NAME", "A column that is no feature. Repeat for more.", multiple=True),
+        _option("min_likelihood", "P", "Pose tracks: a point that is less likely is a hole.  [default: 0.5]"),
         _option(
             "annotations",
             EXISTING_PATH,
@@ -120,6 +121,14 @@ reading_options = _together(
         ),
         _option("background", "LABEL", "The label of blank time in a recording that has labels."),
     ]
+)
+bout_options = _together(
+    _option(name, value, f"{meaning} Repeat for more labels.", multiple=True)
+    for name, value, meaning in (
+        ("threshold", "LABEL=P", "Give the label where its probability is at least P."),
+        ("min_bout", "LABEL=TIME", "The least length of the label's bouts."),
+        ("merge_gap", "LABEL=TIME", "Join the label's bouts across gaps up to this length."),
+    )
 )
 learning_options = _together(
     [

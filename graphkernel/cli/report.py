@@ -31,6 +31,7 @@ from graphkernel.cli.messages import quiet_option
     show_default=True,
     help="How many stretches to suggest.",
 )
+@shared.bout_options
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option

@@ -62,7 +62,7 @@ class Labels:
                     source.background,
                 )
             elif source.model:
-                predicted = _predicted(source, source.model, name)
+                predicted = _predicted(source, source.model.obeying(source.options), name)
             else:
                 predicted = _predicted_in_file(source, name, span)
             blank = cut_out(clipped(predicted, *span), own.intervals.trusted)
@@ -231,7 +231,7 @@ def _predicted(source: TimedSource, model: SavedModel, name: str) -> list[Interv
     for piece in (piece for piece in pieces if piece.timeline.recording == name):
         runs, edges = Runs.of(piece.is_known), np.round(piece.timeline.edges, 9)
         known = map(Span, edges[runs.starts[runs.codes]].tolist(), edges[runs.stops[runs.codes]].tolist())
-        predicted += cut_out((Interval(*run) for run in piece.timeline.segments(piece.labels)), known)
+        predicted += cut_out((Interval(*run) for run in piece.segments()), known)
     return predicted
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from graphkernel._runtime.errors import UsageError
+from graphkernel.project.bout_options import ByLabel, lengths, thresholds
 
 _TABLES, _SOUND, _TEXT, _GRAPHS = {"tables"}, {"recordings"}, {"text"}, {"graphs"}
 _TIMED = _TABLES | _SOUND
@@ -20,7 +21,10 @@ REMEMBERED = (
     *("sequence_column", "label_column", "time_column", "rate", "time_format", "decimal", "ignore_columns"),
     *("date_column", "sheet", "join"),
     *("tier", "annotation_offset", "annotation_times", "time_zone", "background", "partial"),
+    "min_likelihood",
 )
+# Those that a prediction obeys. Training does not depend on them.
+OF_BOUTS = ("threshold", "min_bout", "merge_gap")
 # Those that go to the estimator as they are.
 OF_THE_ESTIMATOR = (
     *("kernel", "loss", "order", "C", "transition_scale", "calibrate", "tol", "max_iter", "memory", "n_jobs"),
@@ -69,6 +73,12 @@ def _whole(value: object) -> int:
 
 def _positive(value: object) -> float:
     return float(_number(value, is_positive=True))
+
+
+def _share(value: object) -> float:
+    if not 0 <= (number := float(_number(value))) <= 1:
+        raise ValueError("a number from 0 to 1")
+    return number
 
 
 def _numbers(value: object) -> str | float | tuple[float, ...]:
@@ -133,6 +143,7 @@ class Options:
     )
     decimal: str | None = _option(_one_of(".", ","), _TABLES | _GRAPHS)
     ignore_columns: tuple[str, ...] | None = _option(_several(_text), _TABLES | _GRAPHS)
+    min_likelihood: float | None = _option(_share, _TABLES)
 
     annotations: Path | None = _option(_path, _TIMED)
     tier: str | None = _option(_text, _TIMED)
@@ -140,6 +151,10 @@ class Options:
     annotation_times: str | None = _option(_one_of("clock", "seconds", "start", "time-of-day"), _TABLES)
     time_zone: str | None = _option(_text, _TABLES)
     background: str | None = _option(_text, _TIMED)
+
+    threshold: ByLabel | None = _option(thresholds, _TIMED)
+    min_bout: ByLabel | None = _option(lengths, _TIMED)
+    merge_gap: ByLabel | None = _option(lengths, _TIMED)
 
     partial: bool | None = _option(_flag, _TIMED)
     unlabeled: tuple[Path, ...] | None = _option(_several(_path))
@@ -203,7 +218,8 @@ class Options:
         if self.partial and not self.background:
             others = replace(others, background=None)
         ignored = tuple(dict.fromkeys([*(others.ignore_columns or ()), *(self.ignore_columns or ())]))
-        return replace(replace(others, **self.given()), ignore_columns=ignored or None)
+        rules = {name: (getattr(others, name) or {}) | own for name, own in self.given(*OF_BOUTS).items()}
+        return replace(replace(others, **self.given() | rules), ignore_columns=ignored or None)
 
     def misplaced_for(self, kind: str) -> list[str]:
         return [

@@ -334,7 +334,7 @@ class Project:
     def _trained(self) -> SavedModel:
         if self._model is None:
             raise InputError("The project has no model yet. Train one, or give `model=`.")
-        return self._model
+        return self._model.obeying(self._options)
 
     def _auditor(self, what: str = "An audit") -> "Auditor":
         from graphkernel.project.audit.auditor import Auditor

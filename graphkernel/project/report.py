@@ -15,7 +15,7 @@ from graphkernel._runtime.wording import counted
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
 from graphkernel.model import SignalModel
-from graphkernel.model_selection.auditing import predictions_of
+from graphkernel.project.bouts import predict
 from graphkernel.project.chosen_labels import remember
 from graphkernel.project.destinations import Output, check_destination, opens_with
 from graphkernel.project.file_labelling import work_on_files
@@ -119,12 +119,11 @@ def _findings(source: TimedSource, model: SavedModel, count: int, runner: Runner
 def _label_file(model: SavedModel, whole: Dataset) -> _Labelled:
     dataset, pieces = without_missing(whole)[0], []
     if timelines := timelines_of(dataset):
-        lengths = [len(each.starts) for each in timelines]
-        predictions = predictions_of(model.estimator, model.transformed(dataset.data), lengths)
+        predictions = predict(model, model.transformed(dataset.data), timelines, with_confidence=True)
         columns = zip(timelines, dataset.data, model.translated(dataset.target), predictions, strict=True)
         pieces = [
-            Piece(timeline, signal, labels, codes, own[np.arange(len(own)), codes])
-            for timeline, signal, labels, (codes, own) in columns
+            Piece(timeline, signal, labels, own.codes, own.confidence)
+            for timeline, signal, labels, own in columns
         ]
     missing = sum(each.duration for each in timelines_of(whole)) - sum(each.duration for each in timelines)
     width = 0 if model.takes == "sound" else whole.data[0].shape[1]

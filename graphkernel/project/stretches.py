@@ -1,12 +1,11 @@
 """How long a suggested stretch is."""
 
 import math
-import re
 
 import numpy as np
 
 from graphkernel._runtime.errors import UsageError
-from graphkernel.io.tables.stamps import UNITS
+from graphkernel.project.durations import seconds_in
 from graphkernel.project.pool import Pool
 from graphkernel.project.sources.timed import TimedSource
 
@@ -14,7 +13,6 @@ from graphkernel.project.sources.timed import TimedSource
 _LEAST_SECONDS, _LEAST_SHARE = {"tables": (1, 5), "recordings": (2, 5)}, 0.002
 _FEWEST_STRETCHES = 10
 _SHORT_SEQUENCE = 50  # Rows without a clock, such as the letters of a word, that are labelled whole.
-_LENGTH = re.compile(r"(?:(\d+):([0-5]?\d):)?(\d*[.,]?\d+) ?([a-z]*)")
 
 
 def usual_steps(bout: int, pool: Pool, source: TimedSource) -> int | None:
@@ -34,13 +32,10 @@ def steps_in(length: str, pool: Pool, source: TimedSource) -> int:
     """The steps in a length of time as a user types it."""
     if not source.has_clock:
         raise UsageError("`length=` is a time, so it needs `time_column=` or `rate=`. Or give `steps=`.")
-    found = _LENGTH.fullmatch(length.strip().lower())
-    if not found or (found[4] and (found[1] or found[4] not in UNITS)):
+    if (seconds := seconds_in(length)) is None:
         raise UsageError(
             f"`length=` must be auto, seconds, hh:mm:ss, or a time such as 500ms, 2min or 1h, not {length!r}."
         )
-    hours, minutes, number, unit = (part.replace(",", ".") for part in found.groups(""))
-    seconds = 3600 * float(hours or 0) + 60 * float(minutes or 0) + float(number) * UNITS[unit or "s"]
     if seconds < pool.period / 2:
         raise UsageError(f"`length={length!r}` is less than one step of the data, {pool.period:.3g} s.")
     return round(min(seconds / pool.period, int(pool.lengths.max())))

@@ -56,7 +56,7 @@ class Columns:
         dataset = group_numbered_rows(self.values, cells, owners.codes, owners.texts, self.feature_names)
         dataset = replace(dataset, unread_columns=self.unread)
         if choice.features:
-            dataset = select_columns(dataset, choice.features, path, choice.holes)
+            dataset = select_columns(dataset, choice.features_among(self.feature_names), path, choice.holes)
         assert dataset.rows is not None
         own_rows = list(dataset.rows)
         if self.groups is not None:

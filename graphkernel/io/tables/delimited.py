@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
+from graphkernel.features.signal.points import likelihoods_in
 from graphkernel.io.cells import NumberReader, earliest, is_hole
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.strings import Strings, are_blank, map_distinct
@@ -58,7 +59,7 @@ def read_text(text: TextIO, choice: ColumnChoice, path: FilePath, recall: Recall
 def _reading(dialect: Dialect, choice: ColumnChoice, positions: Positions) -> str:
     """All that the result depends on once the columns are located, however they were asked for."""
     names = dialect.header.names
-    features = choice.features or [names[position] for position in positions.features]
+    features = choice.features or choice.less_likelihoods([names[at] for at in positions.features])
     rate = choice.rate if positions.time is None else choice.frame_rate
     rest = replace(
         choice,
@@ -68,6 +69,7 @@ def _reading(dialect: Dialect, choice: ColumnChoice, positions: Positions) -> st
         rate=rate,
         rate_is_assumed=False,
         n_features=None,
+        min_likelihood=choice.min_likelihood if likelihoods_in(names) else 0.0,
     )
     return repr((dialect._replace(choice=rest), positions, choice.unread_among(names)))
 

@@ -13,6 +13,7 @@ from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.features.columns import column_key, find_columns
+from graphkernel.features.signal.points import likelihoods_for, likelihoods_in
 from graphkernel.io.cells import is_number, read_text_cell
 from graphkernel.io.tables.dates import is_a_day, is_a_time_of_day
 from graphkernel.io.text import FilePath
@@ -63,6 +64,7 @@ class ColumnChoice:
     decimal: str | None = None
     sheet: str | None = None  # Of a workbook.
     n_features: int | None = None  # Of a format that omits zeros, and so does not tell.
+    min_likelihood: float = 0.0  # If above 0, the points' likelihoods are read beside the features.
 
     def __post_init__(self) -> None:
         if self.rate is not None and not 1e-9 <= self.rate <= 1e9:
@@ -156,13 +158,18 @@ class ColumnChoice:
         if self.features is None:
             return found
         keys = set(map(column_key, found))
-        return [name for name in self.features if column_key(name) in keys]
+        asked = [name for name in self.features if column_key(name) in keys]
+        return asked + found[len(asked) :]
 
     def features_among(self, names: Sequence[str]) -> Sequence[str]:
         """The features that were asked for, or else the `names` that serve no other purpose."""
-        if self.features is not None:
-            return self.features
-        return self._spare_among(names)
+        features = self._spare_among(names) if self.features is None else self.features
+        return [*features, *likelihoods_for(features, names)] if self.min_likelihood else features
+
+    def less_likelihoods(self, names: Sequence[str]) -> list[str]:
+        """The `names`, less the likelihoods that are read only to find the holes."""
+        served = {names[at] for at in likelihoods_in(names) if self.min_likelihood}
+        return [name for name in names if name not in served or name in (self.features or ())]
 
     def unread_among(self, names: Sequence[str]) -> list[str]:
         """The `names` that would have been features, had those not been chosen by name."""

@@ -15,6 +15,7 @@ from graphkernel._runtime.warning import Remark, noting, warn
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.tables.header import ColumnChoice
 from graphkernel.io.tables.joining import Join, read_joined
+from graphkernel.io.tables.likelihoods import without_unlikely_points
 from graphkernel.io.tables.outline import Outline
 from graphkernel.io.tables.step_files import read_file
 
@@ -100,6 +101,7 @@ class Reader:
                 dataset = recall(repr(choice) + file.others) or read_joined(file.join, choice)
             else:
                 dataset = read_file(file.path, choice, recall)
+        dataset = without_unlikely_points(dataset, choice)
         warned = [(message, issubclass(category, Remark)) for message, category in noted]
         summary = Summary(known.outline if known else Outline.of(dataset), reading, warned)
         steps = _Steps(dataset, summary.outline, warned[n_of_header:], str(file.path))

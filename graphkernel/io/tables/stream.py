@@ -88,6 +88,9 @@ class Agreement:
             marking, times = place.markings.get(name, Marking()), [timelines[at].starts for at in own]
             labellings, count = marking.labels(times, self.background, target[own].tolist())
             target[own], n_differing = np.fromiter(labellings, object), n_differing + count
+            if dataset.timelines and (breaks := marking.breaks(timelines[own[0]].period)):
+                for at in own:
+                    timelines[at] = replace(timelines[at], breaks=breaks)
         if n_differing:
             warn(
                 f"The annotation of {place.file} and its label column differ on {n_differing:,} rows, which "
@@ -312,6 +315,7 @@ def _data_of(dataset: Dataset) -> np.ndarray:
 
 def _surveyed(every: int, dataset: Dataset) -> tuple[LabelRuns, np.ndarray]:
     labels = label_runs(dataset.target, offsets_of([steps.shape[0] for steps in dataset.data]))
+    labels = labels.with_breaks([each.break_steps for each in dataset.timelines or ()] or None)
     # Only features with names are examined. A copy lets go of the rest of the file.
     kept = slice(None, None, every) if dataset.feature_names else slice(1)
     return labels, np.fromiter((steps[kept].copy() for steps in dataset.data), object)

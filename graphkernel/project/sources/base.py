@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -13,7 +14,7 @@ from graphkernel._runtime.stream import Runner, Stream
 from graphkernel._runtime.wording import counted, name_some
 from graphkernel.io.dataset import Dataset
 from graphkernel.project.destinations import Inputs
-from graphkernel.project.options import Options
+from graphkernel.project.options import OF_BOUTS, Options
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.stock import Stock
 
@@ -76,7 +77,7 @@ class Source(ABC):
 
     def identity(self) -> object:
         """What stays equal for as long as the steps do. The labels may change."""
-        return list(map(Version.settled, self.files)), self.asked
+        return list(map(Version.settled, self.files)), replace(self.asked, **dict.fromkeys(OF_BOUTS))
 
     def for_model(self, model: SavedModel, with_labels: bool) -> Dataset:
         """All the data, in the form that `model` takes. Tables and sound come file by file instead."""

@@ -14,6 +14,7 @@ from graphkernel._runtime.stream import Part, Runner
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.features.columns import TableColumns
+from graphkernel.features.signal.points import USUAL_LIKELIHOOD, points_in
 from graphkernel.io.annotations.matching import Subject, is_suggestions
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.folders import warn_of_unread
@@ -95,6 +96,8 @@ class Tables(TimedSource):
             options, ignore_columns=tuple(dict.fromkeys([*choice.ignored, *unread])) or None
         )
         rate = tables.agreement.rate
+        least = choice.min_likelihood if self._takes_signal and points_in(outline.feature_names) else None
+        self.options = replace(self.options, min_likelihood=least)
         files = _file_by_file(self._as_steps(tables, rate))
         if outline.feature_names is not None:
             note(
@@ -112,6 +115,7 @@ class Tables(TimedSource):
             rate=rate,
             group_column=choice.group,
             background=self.background,
+            min_likelihood=least,
         )
         front_end = [columns] if outline.feature_names or rate or self.background else []
         return TrainingData(
@@ -130,7 +134,7 @@ class Tables(TimedSource):
 
     def new_estimator(self, **parameters: Any) -> Any:
         return (
-            graphkernel.SignalLabeler(**parameters)
+            graphkernel.SignalLabeler(**parameters, **self.options.given("min_likelihood"))
             if self._takes_signal
             else super().new_estimator(**parameters)
         )
@@ -167,7 +171,8 @@ class Tables(TimedSource):
         if choice.holes and goes_on and not self._takes_signal and tables.has_holes():
             if tables.has_empty_cells():
                 return self._surveyed(
-                    replace(choice, holes=False, ignored=[*choice.ignored, *left_out]), runner
+                    replace(choice, holes=False, min_likelihood=0, ignored=[*choice.ignored, *left_out]),
+                    runner,
                 )
             survey = tables.agreeing(keeps_gaps=False).survey()
         return tables, survey
@@ -211,7 +216,8 @@ class Tables(TimedSource):
         names = first.feature_columns if model.takes == "table" else getattr(first, "feature_names_in_", None)
         choice = self._choice(None if names is None else list(map(str, names)), model.takes_signal)
         width = len(choice.features or ()) or getattr(first, "n_features_in_", model.n_features)
-        return replace(choice, n_features=width)
+        least = choice.min_likelihood and (self.options.min_likelihood or 0)  # Only as in its training.
+        return replace(choice, n_features=width, min_likelihood=least)
 
     def _choice(self, features: Sequence[str] | None, holes: bool) -> ColumnChoice:
         options, asked = self.options, self.asked
@@ -234,6 +240,7 @@ class Tables(TimedSource):
             rate_is_assumed=not (is_asked or (options.rate and options.time_column)),
             holes=holes,
             decimal=asked.decimal,
+            min_likelihood=holes * options.given("min_likelihood").get("min_likelihood", USUAL_LIKELIHOOD),
         )
 
     def _open(
