@@ -28,6 +28,7 @@ from graphkernel.cli.start_up import loading_libraries
     "--port", type=click.IntRange(0, 65535), help="0 takes a free one.  [default: 8642, or else a free one]"
 )
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
+@shared.bout_options
 @shared.reading_options
 @shared.learning_options
 @quiet_option

@@ -57,10 +57,8 @@ class Labels:
         def edit(source: TimedSource, span: Span) -> Edit:
             own, background = Recordings(source, self._known)[name], None
             if shown is not None:
-                predicted, background = (
-                    cut_out(shown, own.reviewed if source.background else ()),
-                    source.background,
-                )
+                background = source.background
+                predicted = cut_out(shown, own.reviewed if background else ())
             elif source.model:
                 predicted = _predicted(source, source.model.obeying(source.options), name)
             else:

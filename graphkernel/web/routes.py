@@ -31,7 +31,7 @@ _ACTS: dict[str, Callable[..., object]] = {
             LiveProject.remove_label,
         ),
         *(LiveProject.open_audit, LiveProject.close_audit, LiveProject.answer_clip),
-        *(LiveProject.set_option, LiveProject.pair_video, LiveProject.export),
+        *(LiveProject.set_option, LiveProject.set_rule, LiveProject.pair_video, LiveProject.export),
         *(
             LiveProject.look_at,
             LiveProject.leave_stretch,

@@ -1,13 +1,11 @@
 """What a person does to the labels and the settings on the screen. Each act is saved, and can be undone."""
 
-from dataclasses import replace
-
 from graphkernel._runtime.errors import InputError
 from graphkernel.project.labels import checked_label
 from graphkernel.project.live.legend import Legend, Style
 from graphkernel.project.live.questions import answer_as_options
 from graphkernel.project.live.watched import WatchedProject
-from graphkernel.project.options import Options
+from graphkernel.project.options import OF_BOUTS, Options
 from graphkernel.timeline.intervals import Span
 
 
@@ -44,6 +42,13 @@ class EditableProject(WatchedProject):
             legend = self.legend.renamed(old, new := self._unclashing(new, old))
             self.rename(old, new)
             self._save_legend(legend)
+            by_label = self.preferences.options().given(*OF_BOUTS, "class_weight").items()
+            renamed = {
+                name: {new: own[old]} | {label: value for label, value in own.items() if label != old}
+                for name, own in by_label
+                if isinstance(own, dict) and old in own and old != new
+            }
+            self._history.make(self.preferences.with_values(renamed))
             if self.contents.source and self.contents.source.background == old:
                 self._save_options(Options(background=new))
         return new
@@ -60,6 +65,20 @@ class EditableProject(WatchedProject):
             self._save_options(
                 answer_as_options(option, checked_label(value) if option == "background" else value)
             )
+
+    def set_rule(self, label: str, rule: str, value: float | None) -> None:
+        """A label's threshold, least bout or gap to close. None removes it."""
+        if rule not in OF_BOUTS:
+            raise InputError(f"{rule!r} is no rule for bouts.")
+        Options.of({rule: value})  # It refuses what is out of range.
+        with self._changing():
+            stored, flags = (
+                {other: own for other, own in (getattr(options, rule) or {}).items() if other != label}
+                for options in (self.preferences.options(), self._given)
+            )
+            own = {} if value is None else {label: value}
+            self._history.make(self.preferences.with_values({rule: stored | own}))
+            self._given = Options.of(self._given.given() | {rule: flags or None})
 
     def pair_video(self, recording: str, video: str, offset: float) -> None:
         """`video` is the name of one that was found, or empty for none."""
@@ -92,12 +111,6 @@ class EditableProject(WatchedProject):
         for name in options.misplaced_for(self._kind.noun):
             raise InputError(f"`{name}=` does not apply to {self._kind.noun}.")
         self._history.make(self.preferences.with_options(options))
-        flags, overruled = self._given.given(), options.over(self._given)
-        self._given = replace(
-            self._given,
-            **{
-                name: None
-                for name in flags
-                if name != "ignore_columns" and getattr(overruled, name) != flags[name]
-            },
-        )
+        overruled = options.over(self._given).given()
+        flags = {name: own for name, own in self._given.given().items() if overruled.get(name) == own}
+        self._given = Options.of(flags | self._given.given("ignore_columns"))

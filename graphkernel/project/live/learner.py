@@ -1,7 +1,6 @@
 """The model's side of the screen: it keeps up with the labels, and does what is most urgent first."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -10,6 +9,7 @@ from graphkernel._runtime.events import Event, progress
 from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.warning import Remark, noting
 from graphkernel.io.dataset import Dataset
+from graphkernel.project.bout_options import EVERY_LABEL, ByLabel
 from graphkernel.project.bouts import Labelled
 from graphkernel.project.file_labelling import label_files
 from graphkernel.project.front_ends import keeping_work
@@ -46,6 +46,7 @@ class Wishes(NamedTuple):
     setting_edition: int
     labels_edition: int
     has_labels: bool
+    rules: Mapping[str, ByLabel]  # The options on bouts.
     in_view: str | None
     sought: str | None
     n_stretches: int
@@ -68,6 +69,7 @@ class Trained(NamedTuple):
 class Predicted(NamedTuple):
     labels_edition: int
     by_recording: dict[str, Predictions]
+    failure: Problem | None
 
 
 class Suggested(NamedTuple):
@@ -111,6 +113,7 @@ class Learner(Project):
         self._left_out: list[Problem] = []
 
     def next_task(self, wishes: Wishes) -> Callable[[], Result] | None:
+        self._obey(wishes.rules)
         is_learned = self._learned == wishes.labels_edition
         has_suggested = self._suggested == self._suggestions_for(wishes)
         for path in (path for path in wishes.exports if path not in self._done and is_learned):
@@ -133,6 +136,21 @@ class Learner(Project):
             return partial(self._suggest, wishes)
         return next((partial(self._predict, file) for file in self._unpredicted.values()), None)
 
+    def _obey(self, rules: Mapping[str, ByLabel]) -> None:
+        """A rule may be for a label that has no example yet."""
+        known = {EVERY_LABEL, *map(str, self._model.estimator.classes_.tolist() if self._model else ())}
+        own = {
+            rule: {label: value for label, value in given.items() if label in known}
+            for rule, given in rules.items()
+        }
+        if (options := Options.of(own).over(self.setting.options)) != self._options:
+            self._options, self._audited = options, None
+            self._predict_afresh()
+
+    def _predict_afresh(self) -> None:
+        by_file = enumerate(self._files.names if self._files else [])
+        self._unpredicted = {name: file for file, names in by_file for name in names}
+
     def _suggestions_for(self, wishes: Wishes) -> object:
         return self._learned, wishes.sought, wishes.n_stretches
 
@@ -147,7 +165,7 @@ class Learner(Project):
         self.train()
         with self._working():
             self._files = self._timed_source("").file_by_file(self._trained(), False, Runner(), {})
-        self._unpredicted = {name: file for file, names in enumerate(self._files.names) for name in names}
+        self._predict_afresh()
 
     def _predict(self, file: int) -> Predicted:
         assert self._files is not None and self._learned is not None
@@ -155,10 +173,13 @@ class Learner(Project):
         self._unpredicted = {name: own for name, own in self._unpredicted.items() if own != file}
         knots = max(_MOST_KNOTS // len({name for own in self._files.names for name in own}), _FEWEST_KNOTS)
         pieces: dict[str, list[Labelled]] = {}
-        with self._working(), progress("Predicting", has_end=False), suppress(ValueError, OSError):
-            # If the file has just changed or gone, new wishes are on their way.
-            (pieces,) = label_files(self._trained(), datasets, _by_recording, with_confidence=True)
-        return Predicted(self._learned, {name: Predictions.of(pieces.get(name, []), knots) for name in names})
+
+        def label() -> None:
+            pieces.update(*label_files(self._trained(), datasets, _by_recording, with_confidence=True))
+
+        failure = self._trying("Predicting", label, among=()).failure
+        by_recording = {name: Predictions.of(pieces.get(name, []), knots) for name in names}
+        return Predicted(self._learned, by_recording, failure)
 
     def _suggest(self, wishes: Wishes) -> Suggested:
         self._suggested, places = self._suggestions_for(wishes), list[Place]()
@@ -212,11 +233,13 @@ class Learner(Project):
         self._trying("Working out the figures", measure)
         return Audited(next(iter(figures), None))
 
-    def _trying(self, stage: str, work: Callable[[], None]) -> Outcome:
+    def _trying(self, stage: str, work: Callable[[], None], among: Sequence[Path] | None = None) -> Outcome:
+        """It does without any file that is to blame, or any of those `among`."""
+        files = self.setting.files if among is None else among
         failure = None
         with self._working(), progress(stage, has_end=False), noting() as warned:
             try:
-                without_bad_files(work, self.setting.files, self._stock, self._left_out)
+                without_bad_files(work, files, self._stock, self._left_out)
             except (ValueError, OSError) as error:
                 failure = Problem.of(error)
             except MemoryError:

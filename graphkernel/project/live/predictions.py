@@ -23,7 +23,12 @@ class Predictions(NamedTuple):
 
     @classmethod
     def of(cls, pieces: Sequence[Labelled], most_knots: int) -> "Predictions":
-        bouts = [bout._replace(label=str(bout.label)) for piece in pieces for bout in piece.bouts()]
+        # A segment leaves a gap between two bouts of one label, which keeps them two once they are accepted.
+        bouts = [
+            Bout(bout.sequence, *segment, bout.confidence, bout.origin)
+            for piece in pieces
+            for bout, segment in zip(piece.bouts(), piece.segments(), strict=True)
+        ]
         changes = [Runs.of(piece.confidence).starts for piece in pieces]
         every = 1 + sum(map(len, changes)) // most_knots
         times, steps = [np.empty(0)], [np.empty((2, 0))]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.files import locked, replacing
@@ -39,12 +40,22 @@ class Preferences:
     def with_options(self, options: Options) -> "Rewriting":
         return self._rewriting(lambda document: settings.put_options(options, document, self.path))
 
+    def with_values(self, values: Mapping[str, Mapping[str, object]]) -> "Rewriting":
+        """For the options that have a value for each label. They are replaced whole."""
+
+        def put(document: tomlkit.TOMLDocument) -> None:
+            for name, by_label in values.items():
+                for spelling in {name, name.replace("_", "-")} & set(document):
+                    del document[spelling]
+                if by_label:
+                    document[name] = _inline(by_label)
+
+        return self._rewriting(put)
+
     def with_section(self, name: str, section: Section) -> "Rewriting":
         def put(document: tomlkit.TOMLDocument) -> None:
             table = tomlkit.table()
-            for key, fields in section.items():
-                table[key] = row = tomlkit.inline_table()
-                row.update(fields)
+            table.update({key: _inline(fields) for key, fields in section.items()})
             document.setdefault(settings.SCREEN, tomlkit.table(is_super_table=True))[name] = table
 
         return self._rewriting(put)
@@ -80,3 +91,8 @@ class Rewriting(NamedTuple):
                 if error.errno not in _READ_ONLY:
                     raise
                 preferences.unsaved = self.after
+
+
+def _inline(fields: Mapping[str, object]) -> InlineTable:
+    (table := tomlkit.inline_table()).update(fields)
+    return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from graphkernel._runtime.cache import Version
@@ -26,6 +27,7 @@ from graphkernel.project.live.learner import (
 )
 from graphkernel.project.live.questions import Problem
 from graphkernel.project.live.samples import Samples
+from graphkernel.project.options import OF_BOUTS
 from graphkernel.timeline.intervals import Span
 
 _ENDED = Problem(
@@ -39,6 +41,7 @@ class LiveProject(AuditingProject):
         self.samples, self.agenda, self.forecasts, self.exports = Samples(), Agenda(), Forecasts(), Exports()
         self.learning, self.is_learning = Activity(), False
         self.of_training = self.of_suggesting = Outcome()
+        self.of_predicting: Problem | None = None
         self.labels_edition = self.setting_edition = 0
         self.figures: Figures | None = None
         self._setting: Setting | None = None
@@ -116,7 +119,8 @@ class LiveProject(AuditingProject):
         with suppress(OSError):  # A file has just gone, which the next look at them shows.
             unread = frozenset(each.file for each in entries.values() if each.problem)
             versions = list(map(Version.of, files))
-            setting = Setting(self._options, tuple(files), unread, frozenset(self._stock.left_out), versions)
+            options = replace(self._options, threshold=None, min_bout=None, merge_gap=None)
+            setting = Setting(options, tuple(files), unread, frozenset(self._stock.left_out), versions)
             if setting != self._setting:
                 self._start_afresh(setting)
         if (labels := [each.labels for each in entries.values()]) != self._known_labels:
@@ -158,6 +162,7 @@ class LiveProject(AuditingProject):
             self.setting_edition,
             self.labels_edition,
             has_labels=bool(self.contents.times),
+            rules=self._options.given(*OF_BOUTS),
             in_view=self._in_view,
             sought=agenda.sought,
             n_stretches=agenda.n_to_ask_for,
@@ -181,10 +186,11 @@ class LiveProject(AuditingProject):
                 case _ if message.setting_edition != self.setting_edition:
                     pass
                 case Trained():
-                    self.of_training = content.outcome
+                    self.of_training, self.of_predicting = content.outcome, None
                     self.forecasts = self.forecasts if content.has_model else Forecasts()
                 case Predicted():
                     self.forecasts.add(content.by_recording, content.labels_edition)
+                    self.of_predicting = content.failure
                 case Audited():
                     self.figures = content.figures
                 case Suggested() if content.sought == self.agenda.sought:

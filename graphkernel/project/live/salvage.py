@@ -25,7 +25,7 @@ def without_bad_files(
             errors.append(error)
             rest = [file for file in files if file not in stock.left_out]
             file = _blamed(error, rest)
-            is_general = len(left_out) == _FILES_TO_TRY and left_out == files[:_FILES_TO_TRY]
+            is_general = len(left_out) == _FILES_TO_TRY and left_out == list(files[:_FILES_TO_TRY])
             if file is None or len(rest) == 1 or (is_general and Problem.of(error).choices):
                 stock.left_out.difference_update(left_out)
                 raise next((each for each in errors if file and Problem.of(each).choices), error) from None

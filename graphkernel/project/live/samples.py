@@ -8,8 +8,8 @@ from scipy import sparse
 
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.events import progress
+from graphkernel.features.signal.points import likelihoods_in, points_in
 from graphkernel.io.dataset import timelines_of
-from graphkernel.project.live.poses import points_among
 from graphkernel.project.live.spectra import Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.sources.tables import Tables
@@ -59,9 +59,10 @@ def is_named_like_a_clock(name: str) -> bool:
 
 def channels_to_show(channels: Sequence[str]) -> list[int]:
     """Until the person has chosen."""
+    likelihoods = likelihoods_in(channels)
     telling = [
         place
         for place, name in enumerate(channels)
-        if not (name.casefold().endswith("likelihood") or is_named_like_a_clock(name))
+        if not (place in likelihoods or is_named_like_a_clock(name))
     ]
-    return telling[: 4 if points_among(channels) else _CHANNELS_AT_FIRST] or [0]  # Poses need room too.
+    return telling[: 4 if points_in(channels) else _CHANNELS_AT_FIRST] or [0]  # Poses need room too.

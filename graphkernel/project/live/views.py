@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from graphkernel.features.signal.points import points_in
+from graphkernel.project.bout_options import EVERY_LABEL
 from graphkernel.project.bouts import Bout
+from graphkernel.project.durations import seconds_in
+from graphkernel.project.live.bones import likely_bones
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.following import Activity
 from graphkernel.project.live.legend import KEYS, PALETTE
-from graphkernel.project.live.poses import likely_bones, points_among
 from graphkernel.project.live.predictions import bouts_of, least_sure
 from graphkernel.project.live.project import LiveProject
 from graphkernel.project.live.questions import BLANK_TIME, Problem, clock_question
@@ -18,6 +21,7 @@ from graphkernel.project.live.samples import channels_to_show, is_named_like_a_c
 from graphkernel.project.live.spectra import MOST_SAMPLES_IN_A_CLIP, Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.live.videos import Pairing
+from graphkernel.project.options import OF_BOUTS
 from graphkernel.timeline.recording import is_date
 
 View: TypeAlias = Mapping[str, object]
@@ -70,14 +74,14 @@ def state(project: LiveProject) -> View:
         "id": project_id(project),
         "name": ", ".join(Path(os.path.abspath(path)).name for path in project.paths[:3]),
         "obstacle": contents.obstacle,
-        "hindrance": project.of_training.failure or project.of_suggesting.failure,
+        "hindrance": project.of_training.failure or project.of_predicting or project.of_suggesting.failure,
         "problems": list({each.message: each for each in problems}.values()),
         "reading": _activity(project.reading),
         "learning": _activity(project.learning)
         or (project.is_learning and {"stage": "Working", "share": None}),
         "recordings": [_listed(project, entry) for entry in contents.entries.values()],
         "labels": [
-            {"name": name, **style._asdict(), "time": times.get(name, 0.0)}
+            {"name": name, **style._asdict(), "time": times.get(name, 0.0), "rules": _rules(project, name)}
             for name, style in project.legend.in_order()
         ],
         "keys": KEYS,
@@ -116,7 +120,7 @@ def description(project: LiveProject, entry: Entry) -> View:
     recording, samples = entry.recording, samples_of(project, entry)
     clock, rate = recording.clock, samples.rate if isinstance(samples, Spectra) else None
     names = recording.channels or [f"x{place}" for place in range(len(samples.ranges))]
-    video, points = pairing_of(project, entry), points_among(names)
+    video, points = pairing_of(project, entry), points_in(names)
     bones = likely_bones(points, samples.some_rows) if isinstance(samples, Traces) else []
     return {
         "clock": "date" if is_date(recording.start) else "rows" if clock.style == "rows" else "elapsed",
@@ -127,7 +131,7 @@ def description(project: LiveProject, entry: Entry) -> View:
             {"name": name, **own._asdict()} for name, own in zip(names, samples.ranges, strict=True)
         ],
         "channels_at_first": channels_to_show(names),
-        "points": points,
+        "points": [{"name": each.name, "x": each.axes[0], "y": each.axes[1]} for each in points],
         "skeleton": recording.skeleton or bones,
         "video": video and video._asdict() | {"file": project.videos.name_of(video.file)},
     }
@@ -193,6 +197,13 @@ def _listed(project: LiveProject, entry: Entry) -> View:
         "predictions": edition and edition.id,
         "is_behind": edition is not None and edition.labels_edition != project.labels_edition,
     }
+
+
+def _rules(project: LiveProject, label: str) -> View:
+    values = {
+        rule: own.get(label, own.get(EVERY_LABEL)) for rule, own in project.options.given(*OF_BOUTS).items()
+    }
+    return {rule: seconds_in(value) if isinstance(value, str) else value for rule, value in values.items()}
 
 
 def _activity(activity: Activity) -> View | None:

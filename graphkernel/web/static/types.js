@@ -6,10 +6,10 @@
  * @typedef {Span & {recording: string}} Place
  * @typedef {{option: string, words: string, values: string[], is_open: boolean}} Choice
  * @typedef {{message: string, choices: Choice[], file: string | null}} Problem
- * @typedef {{name: string, key: string, colour: string, time: number}} Label
+ * @typedef {{name: string, key: string, colour: string, time: number, rules: Record<string, number | null>}} Label
  * @typedef {{stage: string, share: number | null}} Activity
  * @typedef {{name: string, low: number, high: number}} Channel
- * @typedef {{name: string, x: number, y: number, likelihood: number | null}} Point
+ * @typedef {{name: string, x: number, y: number}} Point
  * @typedef {{sequence: string, place: number, count: number, label: string, confidence: number} & Span} Bout
  */
 

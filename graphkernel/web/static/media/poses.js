@@ -6,9 +6,8 @@
 import { Feed } from "../timeline/feed.js";
 
 const ROWS_IN_A_WINDOW = 150;
-const LEAST_LIKELIHOOD = 0.5;
 
-/** @typedef {{name: string, x: number, y: number, isSure: boolean}} Position */
+/** @typedef {{name: string, x: number, y: number}} Position */
 
 const feed = new Feed("traces", 2);
 /** @type {WeakMap<Picture, number>} */
@@ -21,7 +20,7 @@ const quantile = (values, share = 0.5) =>
 /** The points, their middle, and how far from that they usually reach. @param {Open} open @param {number} time */
 export function poseAt({ listing, description }, time) {
   const { points, channels, period } = description;
-  const wanted = points.flatMap(({ x, y, likelihood }) => [x, y, likelihood ?? x]);
+  const wanted = points.flatMap(({ x, y }) => [x, y]);
   const window = { start: time - ROWS_IN_A_WINDOW * period, end: time + ROWS_IN_A_WINDOW * period };
   const picture = feed.of(listing, window, 3 * ROWS_IN_A_WINDOW, { channels: `${wanted}` });
   if (!picture) return null;
@@ -29,11 +28,11 @@ export function poseAt({ listing, description }, time) {
   /** @param {number} row @returns {Position[]} */
   const positionsIn = (row) =>
     points
-      .map(({ name, likelihood }, at) => {
-        const [x, y, sureness] = [0, 1, 2].map(
-          (part) => picture.rows[1 + 3 * at + part][row] + channels[wanted[3 * at + part]].low,
+      .map(({ name }, at) => {
+        const [x, y] = [2 * at, 2 * at + 1].map(
+          (place) => picture.rows[1 + place][row] + channels[wanted[place]].low,
         );
-        return { name, x, y, isSure: likelihood === null || sureness >= LEAST_LIKELIHOOD };
+        return { name, x, y };
       })
       .filter(({ x, y }) => Number.isFinite(x + y));
 
@@ -63,14 +62,13 @@ export function poseAt({ listing, description }, time) {
 
 /** @param {Position[]} positions */
 function spreadOf(positions) {
-  const sure = positions.filter((each) => each.isSure);
-  if (sure.length < 2) return null;
-  const [x, y] = [quantile(sure.map((each) => each.x)), quantile(sure.map((each) => each.y))];
+  if (positions.length < 2) return null;
+  const [x, y] = [quantile(positions.map((each) => each.x)), quantile(positions.map((each) => each.y))];
   return {
     x,
     y,
     reach: quantile(
-      sure.map((each) => Math.hypot(each.x - x, each.y - y)),
+      positions.map((each) => Math.hypot(each.x - x, each.y - y)),
       0.85,
     ),
   };

@@ -84,7 +84,7 @@ function fitted(shape, room) {
   return { x: (room.width - width) / 2, y: (room.height - height) / 2, width, height };
 }
 
-/** A point of which the tracker was unsure is hollow. @param {Sheet} sheet @param {Open} open
+/** @param {Sheet} sheet @param {Open} open
  * @param {Position[]} positions @param {boolean} isClose */
 function drawPose(sheet, { description }, positions, isClose) {
   const { pen } = sheet;
@@ -101,18 +101,12 @@ function drawPose(sheet, { description }, positions, isClose) {
   const named = [];
   for (const each of positions) {
     const colour = COLOURS[description.points.findIndex(({ name }) => name === each.name) % COLOURS.length];
-    Object.assign(pen, { fillStyle: colour, strokeStyle: colour, lineWidth: 1 });
+    pen.fillStyle = colour;
     pen.beginPath();
     pen.arc(each.x, each.y, isClose ? 4 : 2.5, 0, 2 * Math.PI);
-    pen[each.isSure ? "fill" : "stroke"]();
+    pen.fill();
     const hasRoom = named.every(({ x, y }) => Math.abs(y - each.y) > 11 || Math.abs(x - each.x) > 70);
-    if (
-      isClose &&
-      each.isSure &&
-      hasRoom &&
-      store.playhead === null &&
-      positions.length <= MOST_NAMED_POINTS
-    ) {
+    if (isClose && hasRoom && store.playhead === null && positions.length <= MOST_NAMED_POINTS) {
       named.push(each);
       sheet.write(each.name, each.x + 7, each.y, INK, 100);
     }

@@ -11,6 +11,7 @@ import { selection, store } from "../store.js";
 import { secondsInAPixel } from "../timeline/picture.js";
 import { formatLength, formatTime } from "../times.js";
 import { zoom } from "../view.js";
+import { showBoutRules } from "./bout-rules.js";
 import { showChannels, showVideo } from "./settings.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
@@ -18,7 +19,8 @@ const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4];
 export function drawTransport() {
   const { open, project } = store;
   const [plays, hasVideos] = [open && hasMedia(open), Boolean(project?.videos.length)];
-  fill("transport", [plays, isPlaying(), hasVideos, open?.description.sound, !project?.audit], () => {
+  const isTrained = project?.recordings.some((each) => each.predictions);
+  fill("transport", [plays, isPlaying(), hasVideos, open?.description.sound, isTrained], () => {
     if (!open) return [];
     const loops = element("input", { type: "checkbox", checked: player.playsOnArrival });
     loops.onchange = () => {
@@ -33,7 +35,8 @@ export function drawTransport() {
       element("span", { id: "position", className: "faint name" }),
       hasVideos && button({ className: "quiet" }, showVideo, "Video"),
       !open.description.sound && button({ className: "quiet" }, showChannels, "Channels"),
-      !project?.audit && commandButton("doubts", "Least sure", { className: "quiet" }),
+      isTrained && button({ className: "quiet" }, showBoutRules, "Bouts"),
+      isTrained && commandButton("doubts", "Least sure", { className: "quiet" }),
       button({ className: "quiet", ariaLabel: "Zoom out" }, () => zoom(2, store.cursor), "−"),
       button({ className: "quiet", ariaLabel: "Zoom in" }, () => zoom(0.5, store.cursor), "+"),
     ];
