@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 GUTTER, MARGIN = 104, 14  # Of the timeline's canvas.
 ROWS = {"axis": 8, "signal": 60, "labels": -93, "predicted": -56}  # From its top, or from its bottom.
-PATIENCE = 180_000  # Milliseconds. The first learner of a run compiles.
+PATIENCE = 120_000  # Milliseconds. The first learner of a run compiles.
 
 
 def find_browser():

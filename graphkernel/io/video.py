@@ -43,7 +43,8 @@ class Video:
             self.rate = float(stream.average_rate or stream.guessed_rate or 30)
             self.n_frames, self.size = stream.frames, (stream.width, stream.height)  # It may not count them.
             self.duration = self._container.duration and self._container.duration / av.time_base
-            self._start_from(None)
+            self._zero = 0.0
+            self._start_from(0.0)
         if self._next is None:
             raise InputError("it holds no frame that can be read.", file)
         self._zero = self._next[0]
@@ -59,22 +60,22 @@ class Video:
 
     def _frame_at(self, time: float) -> "VideoFrame":
         if not (self._shown and self._shown[0] <= time < self._shown[0] + _SECONDS_TO_DECODE):
-            self._start_from(time)
-            back = 1.0
-            while (self._next is None or self._next[0] > time) and back:  # Some containers seek too far.
-                back = back if time - back > self._zero else 0.0
-                self._start_from(time - back if back else None)
-                back *= 4
+            # An MPEG file stamps only some frames, and those just after a seek may get wrong times.
+            back = _SECONDS_TO_DECODE * (self._container.format.name == "mpeg")
+            while self._start_from(time - back) and (self._next is None or self._next[0] > time):
+                back = 4 * back or 1.0  # Some containers seek too far.
         while self._next and (self._next[0] <= time or not self._shown):
             self._shown, self._next = self._next, next(self._frames, None)
         assert self._shown is not None
         return self._shown[1]
 
-    def _start_from(self, time: float | None) -> None:
-        """From the key frame before `time`, or from the beginning."""
-        self._container.seek(int((time or 0.0) / (self._stream.time_base or 1)), stream=self._stream)
+    def _start_from(self, time: float) -> bool:
+        """From the key frame before `time`. False if that is the beginning."""
+        is_later = time > self._zero
+        self._container.seek(int(is_later * time / (self._stream.time_base or 1)), stream=self._stream)
         self._frames = self._timed_frames()
         self._shown, self._next = None, next(self._frames, None)
+        return is_later
 
     def _timed_frames(self) -> Iterator[tuple[float, "VideoFrame"]]:
         """AVI stamps frames in the order of decoding, which is not that of showing, so they are counted."""

@@ -21,8 +21,8 @@ _ADDRESS = "127.0.0.1"
 
 def serve(project: LiveProject, port: int | None, announce: Callable[[str], None]) -> None:
     """`announce` gets the link, which works from then on. No `port` means the usual, or a free one."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that temporary folders go.
     with closing(project), _listening(port) as listener, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # So that temporary folders go.
         token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
         config = uvicorn.Config(
             Guard(app_for(project), token, port),
