@@ -11,7 +11,9 @@ from manual import ROOT, run_examples
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("datasets/**/*.md"))]
 # Every other module at the top of the package is public, unless its name starts with an underscore.
-INTERNAL = "cli estimators geometry inference learning model persistence project reports selection timeline"
+INTERNAL = (
+    "cli estimators geometry inference learning model persistence project reports selection timeline web"
+)
 PUBLIC = ["graphkernel"] + [
     f"graphkernel.{module.name}"
     for module in pkgutil.iter_modules([str(ROOT / "graphkernel")])

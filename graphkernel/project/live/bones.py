@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from graphkernel.features.signal.points import Point
 
-_MOST_STRETCH = 0.6  # Of a bone: the distance between its quartiles of length, over its median.
+_MOST_STRETCH = 0.45  # Of a bone: the distance between its quartiles of length, over its median.
 _MOST_POINTS_TO_JOIN = 100
 
 

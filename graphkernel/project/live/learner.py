@@ -110,7 +110,7 @@ class Learner(Project):
         self._files: FileByFile | None = None
         self._unpredicted: dict[str, int] = {}  # The file of each recording that the model has yet to see.
         self._done: set[Path] = set()
-        self._left_out: list[Problem] = []
+        self._left_out: dict[Path, Problem] = {}
 
     def next_task(self, wishes: Wishes) -> Callable[[], Result] | None:
         self._obey(wishes.rules)
@@ -245,7 +245,9 @@ class Learner(Project):
             except MemoryError:
                 failure = Problem(f"{stage} needs more memory than there is.")
         warnings = dict.fromkeys(message for message, kind in warned if not issubclass(kind, Remark))
-        return Outcome(failure, [*self._left_out, *map(Problem.of, warnings)])
+        unread = [f"{file.with_suffix('')}." for file in self.setting.without_labels]  # These have a reason.
+        others = (message for message in warnings if not any(stem in message for stem in unread))
+        return Outcome(failure, [*self._left_out.values(), *map(Problem.of, others)])
 
 
 def _by_recording(_: Dataset, pieces: list[Labelled]) -> dict[str, list[Labelled]]:

@@ -13,7 +13,7 @@ _FILES_TO_TRY = 5  # If so many at the start all raise a question, it is one abo
 
 
 def without_bad_files(
-    work: Callable[[], Value], files: Sequence[Path], stock: Stock, problems: list[Problem]
+    work: Callable[[], Value], files: Sequence[Path], stock: Stock, problems: dict[Path, Problem]
 ) -> Value:
     """Do `work`, and again without each file that an error blames. Those are added to `problems`."""
     left_out: list[Path] = []
@@ -32,7 +32,9 @@ def without_bad_files(
             stock.left_out.add(file)
             left_out.append(file)
         else:
-            problems += [Problem.of(error, file.name) for error, file in zip(errors, left_out, strict=True)]
+            problems |= {
+                file: Problem.of(error, file.name) for error, file in zip(errors, left_out, strict=True)
+            }
             return value
 
 

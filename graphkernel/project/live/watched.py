@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from graphkernel._runtime.cache import Version
 from graphkernel._runtime.events import Event, progress
 from graphkernel.project import settings
 from graphkernel.project.labels import Recordings
@@ -21,7 +22,8 @@ from graphkernel.project.live.videos import Videos
 from graphkernel.project.options import Options
 from graphkernel.project.project import Project
 
-_LEAST_PAUSE, _PAUSE_TO_WORK = 0.7, 10  # Between two looks at the files: in seconds, and over what one takes.
+_LEAST_PAUSE, _LONGEST_PAUSE = 0.5, 5.0  # Seconds between two looks at the files.
+_PAUSE_TO_WORK = 5
 
 
 class WatchedProject(Project):
@@ -32,8 +34,10 @@ class WatchedProject(Project):
         self._timed_source("The screen")
         self.preferences = Preferences(self._settings or settings.new_settings_file(self._paths))
         self._find_videos = partial(Videos, self._paths, videos, self.preferences.path.parent)
-        self.videos, self.video_choices = self._find_videos(), dict[str, Mapping[str, object]]()
+        self.videos = self._find_videos()
+        self.video_choices: Section = {}
         self.contents, self.legend, self.reading = Contents(), Legend({}), Activity()
+        self._bad: dict[Path, tuple[object, Problem]] = {}
         self.revision = 0  # It changes with anything that a page shows.
         self._lock, self._closed, self._n_changes = threading.RLock(), threading.Event(), 0
 
@@ -68,19 +72,23 @@ class WatchedProject(Project):
             try:
                 yield
             finally:
-                if only in self.contents.entries and only is not None:
-                    self._take(self.contents.with_entry(Entry.of(self._labels.recordings(), only)))
-                else:
-                    self._take(_read(self._opened()))
+                self._take(self._read_again(only) or _read(self._opened()))
+
+    def _read_again(self, name: str | None) -> Contents | None:
+        """None if more than this recording's labels may have changed."""
+        with suppress(ValueError, OSError, LookupError):
+            if name is not None and name in self.contents.entries:
+                return self.contents.with_entry(Entry.of(self._labels.recordings(), name))
+        return None
 
     def _watch(self) -> None:
         seen, pause = None, 0.0
         while not self._closed.wait(pause):
-            began = time.monotonic()
+            began = time.thread_time()
             places = [*self._paths, self.preferences.path, *filter(None, [self._options.annotations])]
             if (now := fingerprint(places)) != seen and self._refresh():
-                began, seen = began if seen else time.monotonic(), now
-            pause = max(_LEAST_PAUSE, _PAUSE_TO_WORK * min(time.monotonic() - began, 1))
+                seen = now
+            pause = min(_LEAST_PAUSE + _PAUSE_TO_WORK * (time.thread_time() - began), _LONGEST_PAUSE)
 
     def _refresh(self) -> bool:
         """Annotations are read without the lock, so that edits need not wait. False if one came between."""
@@ -93,18 +101,24 @@ class WatchedProject(Project):
         return is_current
 
     def _opened(self) -> tuple[Recordings, list[Problem]] | Problem:
-        self._stock.left_out, problems = set(), list[Problem]()
         try:
             with progress("Reading the recordings", verbose=not self.contents.entries, has_end=False):
                 self._options = self._given.over(self.preferences.options())
-                self.videos, self.video_choices = (
-                    self._find_videos(),
-                    dict(self.preferences.section("videos")),
-                )
-                files = self._timed_source("").files
-                return without_bad_files(self._labels.recordings, files, self._stock, problems), problems
+                self.videos = self._find_videos()
+                self.video_choices = self.preferences.section("videos")
+                return self._without_bad_files()
         except (ValueError, OSError) as error:
             return Problem.of(error)
+
+    def _without_bad_files(self) -> tuple[Recordings, list[Problem]]:
+        """A bad file may be large, so it is tried again only once it or an option has changed."""
+        self._stock.left_out = set()
+        keys = {file: (Version.of(file), self._options) for file in self._timed_source("").files}
+        bad = {file: problem for file, (key, problem) in self._bad.items() if key == keys.get(file)}
+        self._stock.left_out = set(bad) if len(bad) < len(keys) else set()
+        recordings = without_bad_files(self._labels.recordings, list(keys), self._stock, bad)
+        self._bad = {file: (keys[file], problem) for file, problem in bad.items()}
+        return recordings, list(bad.values())
 
     def _take(self, contents: Contents) -> None:
         if contents.source is not None:

@@ -62,7 +62,8 @@ async function send(job) {
   } catch (error) {
     const refusal = asRefusal(error);
     outbox.failure = refusal.problem;
-    job.hasFailed = refusal.mayPass && job.strokes.length > 0;
+    // A stroke means the same later, as when another tool has finished saving the file.
+    job.hasFailed = job.name === "paint" || (refusal.mayPass && job.strokes.length > 0);
     if (job.hasFailed) retryTimer = setTimeout(sendAll, PAUSE_BEFORE_TRYING_AGAIN);
     // Going on to the next stretch would vouch for this one without the edit.
     else outbox.jobs = outbox.jobs.filter((each) => each === job || each.name !== "leave_stretch");

@@ -34,6 +34,7 @@ export function drawTimeline() {
   byId("waiting").textContent = store.silence ? "" : text;
   sheet.canvas.ariaBusy = `${!(open && isDrawn())}`;
   Object.assign(sheet.canvas.dataset, view, {
+    labels: open?.listing.labels,
     predictions: open?.edition && !open.listing.is_behind ? open.edition : "",
   });
 }
