@@ -13,7 +13,6 @@ from scipy import special
 
 FEWEST_CLIPS = 10  # With fewer, neither the probabilities' weight nor the spread can be judged.
 _UNSEEN_MISTAKES = 0.25  # In whole clips. Few mistakes understate their own spread.
-_UNSEEN_CLIPS = 3.0  # What none of n clips shows may still fill 3/n of the time: the rule of three.
 _VERY_FEW = 3
 
 
@@ -71,7 +70,7 @@ class Ratio:
         if round(worth) >= FEWEST_CLIPS:
             variance = (self.scatter * times * worth / (worth - 2) + _UNSEEN_MISTAKES) / worth**2
             steps, quantile = max(worth, value * (1 - value) / variance), special.stdtrit(worth - 2, 0.975)
-        hidden = unseen * min(1, _UNSEEN_CLIPS / worth)
+        hidden = unseen * (1 - 0.05 ** (1 / worth))  # So much could escape every clip: about 3 / worth.
         low, high = (
             min(_lower_bound(share, steps / unseen, quantile), share * (1 - hidden))
             for share in (value, 1 - value)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from graphkernel._runtime.wording import counted, name_some
 from graphkernel.model_selection.correction import Estimate, Ratio, adding_up
 
 RARE_BELOW = 5  # Clips that hold a label.
+_ROUND_WIDTHS = (0.2, 0.1, 0.05, 0.02, 0.01)
 
 
 class Expected(NamedTuple):
@@ -128,6 +129,10 @@ class Audit:
         """The labels that fewer than five clips hold. Trust their intervals, and not their values."""
         return [label for label, count in self.clips_with.items() if count < RARE_BELOW]
 
+    def share_of(self, label: Hashable) -> Estimate:
+        """As in `shares`, but also for a label that neither the model nor any clip has."""
+        return self.shares.get(label) or replace(self._ratios[None], value=0.0, scatter=0.0).estimate()
+
     def clips_needed(self, width: float, label: Hashable = None) -> int:
         """About how many more clips bring every interval of the error and the shares within `width`.
 
@@ -145,6 +150,15 @@ class Audit:
 
         return bisect_left(range(1 << 40), True, key=suffice)
 
+    def advice(self, width: float | None = None) -> str:
+        """`clips_needed` in a sentence, by default for the next round width below the widest interval."""
+        widest = max(each.width for each in (self.error, *self.shares.values()))
+        width = width or next((each for each in _ROUND_WIDTHS if each < widest), _ROUND_WIDTHS[-1])
+        points = f"{100 * width:g} point{'s' * (width != 0.01)} wide"
+        if more := self.clips_needed(width):
+            return f"For intervals at most {points}, answer about {counted(more, 'more clip')}."
+        return f"The intervals of the error and the shares are at most {points}."
+
     def __str__(self) -> str:
         rows = [("Label", "Share of time", "Precision", "Recall", "Clips")] + [
             (
@@ -155,11 +169,15 @@ class Audit:
             for label, count in self.clips_with.items()
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        unknown = f", and {self.unknown_share:.0%} of their time could not be told" * (self.unknown_share > 0)
+        unknown = (
+            f', with {self.n_unknown:,} "cannot tell" and {self.unknown_share:.0%} of their time unknown'
+            * (self.unknown_share > 0)
+        )
         return "\n".join(
             [
-                f"From {counted(self.n_clips, 'clip')}{unknown}. Intervals are at 95%.",
+                f"From {counted(self.n_clips, 'clip')}{unknown}.",
                 f"Error: {self.error}",
                 *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+                "The 95% intervals cover mistakes of labelling, not the variation between animals or people.",
             ]
         )

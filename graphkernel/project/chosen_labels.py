@@ -1,8 +1,9 @@
 """Whether labels were chosen by `suggest`. They are then no random sample, and cannot tell the error."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,13 +21,13 @@ _MOST_SUGGESTED = 0.2  # Of the labelled steps.
 _WHOLE = 0.9  # Of a sequence. Whoever labels so much was not led by a stretch in it.
 
 
-def remember(source: TimedSource, stretches: Iterable[tuple[str, float, float]]) -> None:
+def remember(source: TimedSource, stretches: Iterable[Sequence[Any]]) -> None:
     """Note suggestions in the record of predictions, which unlike the cache is part of the user's labels.
 
     It also tells that whoever labels only these stretches has said nothing of the rest of their recording.
     """
     by_recording: dict[str, set[Segment]] = {}
-    for name, start, end in stretches:
+    for name, start, end, *_ in stretches:
         by_recording.setdefault(name, set()).add(Segment(start, end, SUGGESTED))
     for name, segments in by_recording.items():
         subject = source.shelf.subjects[name]

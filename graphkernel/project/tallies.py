@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphkernel._runtime.stream import Runner
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.tables.missing import without_missing
 from graphkernel.model_selection.auditing import predictions_of
@@ -16,6 +15,7 @@ from graphkernel.project.bouts import Labelled, label_sequences
 from graphkernel.project.file_labelling import work_on_files
 from graphkernel.project.front_ends import keeping_work
 from graphkernel.project.saved_model import SavedModel, as_class
+from graphkernel.project.sources.base import FileByFile
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.timeline.segments import Segment
 
@@ -28,10 +28,21 @@ class Tally(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     labels: np.ndarray
-    is_given: bool  # Whether a person has labelled all of it.
+    given_time: float
     group: str | None  # In the column `group_column`.
     expected: Expected | None  # Only if there is an audit.
     clips: dict[Clip, Expected]
+    given_in_clips: dict[Clip, float]  # The share of each that has a label.
+
+    @property
+    def is_given(self) -> bool:
+        return bool(self.given_time >= 0.9999 * (self.ends - self.starts).sum())
+
+    def times(self) -> dict[Hashable, float]:
+        times: dict[Hashable, float] = {}
+        for label, length in zip(self.labels, (self.ends - self.starts).tolist(), strict=True):
+            times[label] = times.get(label, 0.0) + length
+        return times
 
     def check(self, clip: Clip, answer: list[Segment], classes: dict[str, Hashable]) -> Check:
         """`classes` are by their spelling."""
@@ -46,10 +57,10 @@ class Tally(NamedTuple):
 
 
 def tallies_of(
-    source: TimedSource, model: SavedModel, clips: Iterable[Clip], runner: Runner
+    source: TimedSource, files: FileByFile, model: SavedModel, clips: Iterable[Clip]
 ) -> dict[str, Tally]:
     """Of the recordings that have data. They are kept until the model, data, labels or clips change."""
-    files, by_recording = source.file_by_file(model, True, runner, {}), dict[str, list[Clip]]()
+    by_recording: dict[str, list[Clip]] = {}
     for clip in clips:
         by_recording.setdefault(clip.sequence, []).append(clip)
 
@@ -62,38 +73,60 @@ def tallies_of(
 
 
 def _tally_file(model: SavedModel, clips: dict[str, list[Clip]], dataset: Dataset) -> dict[str, Tally]:
-    pieces, groups = (
-        label_sequences(model, dataset),
-        dict(zip(dataset.names, dataset.groups or (), strict=False)),
-    )
-    by_recording: dict[str, list[Labelled]] = {}
-    wholes, in_clips = dict[str, list[Expected]](), dict[Clip, list[Expected]]()
-    for piece in (piece for piece in pieces if len(piece.labels)):
-        by_recording.setdefault(piece.timeline.recording, []).append(piece)
-    if clips and by_recording:
+    pieces, groups = label_sequences(model, dataset), dataset.groups
+    probabilities: Iterable[np.ndarray | None] = [None] * len(pieces)
+    if clips and pieces:
         features = model.transformed(without_missing(dataset)[0].data)
         predictions = predictions_of(model.estimator, features, [len(piece.labels) for piece in pieces])
-        for piece, (_, probabilities) in zip(pieces, predictions, strict=True):
-            name, edges = piece.timeline.recording, piece.timeline.edges
-            known = piece.labels[piece.is_known].astype(object)
-            probabilities[piece.is_known] = known[:, None] == model.estimator.classes_.astype(object)
-            wholes.setdefault(name, []).append(Expected.of(probabilities, np.diff(edges)))
-            for clip in clips.get(name, ()):
-                first, last = max(0, edges.searchsorted(clip.start) - 1), edges.searchsorted(clip.end)
-                lengths = np.diff(edges[first : last + 1].clip(clip.start, clip.end))
-                in_clips.setdefault(clip, []).append(Expected.of(probabilities[first:last], lengths))
-    tallies = {}
-    for name, own in by_recording.items():
-        bouts = [
-            bout for piece in own for bout in piece._replace(confidence=np.ones(len(piece.labels))).bouts()
-        ]
-        tallies[name] = Tally(
-            np.array([bout.start for bout in bouts], float),
-            np.array([bout.end for bout in bouts], float),
-            np.array([bout.label for bout in bouts], object),
-            all(piece.is_known.all() for piece in own),
-            groups.get(name),
-            Expected.total(wholes[name]) if clips else None,
-            {clip: Expected.total(in_clips[clip]) for clip in clips.get(name, ())},
-        )
-    return tallies
+        probabilities = (own for _, own in predictions)
+    parts: dict[str, list[Tally]] = {}
+    for piece, own in zip(pieces, probabilities, strict=True):
+        if len(piece.labels):
+            name = piece.timeline.recording
+            tally = _counted(piece, groups[piece.source[0]] if groups else None)
+            if own is not None:
+                tally = _with_expected(tally, piece, own, model.estimator.classes_, clips.get(name, []))
+            parts.setdefault(name, []).append(tally)
+    return {name: _joined(own) for name, own in parts.items()}
+
+
+def _counted(piece: Labelled, group: str | None) -> Tally:
+    bouts = list(piece._replace(confidence=np.ones(len(piece.labels))).bouts())
+    return Tally(
+        starts=np.array([bout.start for bout in bouts], float),
+        ends=np.array([bout.end for bout in bouts], float),
+        labels=np.array([bout.label for bout in bouts], object),
+        given_time=float(np.diff(piece.timeline.edges) @ piece.is_known),
+        group=group,
+        expected=None,
+        clips={},
+        given_in_clips={},
+    )
+
+
+def _with_expected(
+    tally: Tally, piece: Labelled, probabilities: np.ndarray, classes: np.ndarray, clips: list[Clip]
+) -> Tally:
+    edges, is_known = piece.timeline.edges, piece.is_known
+    probabilities[is_known] = piece.labels[is_known].astype(object)[:, None] == classes.astype(object)
+    for clip in clips:
+        first, last = max(0, edges.searchsorted(clip.start) - 1), edges.searchsorted(clip.end)
+        lengths = np.diff(edges[first : last + 1].clip(clip.start, clip.end))
+        tally.clips[clip] = Expected.of(probabilities[first:last], lengths)
+        tally.given_in_clips[clip] = float(lengths @ is_known[first:last]) / (clip.end - clip.start)
+    return tally._replace(expected=Expected.of(probabilities, np.diff(edges)))
+
+
+def _joined(parts: list[Tally]) -> Tally:
+    """Those of a recording's pieces."""
+    first = parts[0]
+    return Tally(
+        starts=np.concatenate([each.starts for each in parts]),
+        ends=np.concatenate([each.ends for each in parts]),
+        labels=np.concatenate([each.labels for each in parts]),
+        given_time=sum(each.given_time for each in parts),
+        group=first.group,
+        expected=first.expected and Expected.total([each.expected for each in parts if each.expected]),
+        clips={clip: Expected.total([each.clips[clip] for each in parts]) for clip in first.clips},
+        given_in_clips={clip: sum(each.given_in_clips[clip] for each in parts) for clip in first.clips},
+    )

@@ -153,7 +153,8 @@ def test_answers_do_not_count_for_a_recording_whose_times_have_changed(project):
         pytest.warns(UserWarning, match="on b.csv are not used"),
     ):
         assert project.audit().n_clips == sum(clip.sequence == "a" for clip in clips)
-    project.audit_clips(30)
+    with pytest.warns(UserWarning, match="on b.csv are not used"):
+        project.audit_clips(30)
     log(1).to_csv("logs/b.csv", index=False)
     assert project.audit().n_clips == 30
 

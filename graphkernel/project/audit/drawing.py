@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._data.sequences import offsets_of
-from graphkernel._runtime.errors import InputError, UsageError
+from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.stream import Runner
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
@@ -22,7 +22,7 @@ from graphkernel.project.front_ends import keeping_work
 from graphkernel.project.pool import Pool
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.timed import TimedSource
-from graphkernel.project.stretches import rounded, steps_in
+from graphkernel.project.stretches import length_in, rounded, steps_in
 from graphkernel.project.suggestions import asked_of
 from graphkernel.project.training import unfitted
 from graphkernel.timeline.intervals import Span, cut_out, length_of
@@ -38,6 +38,7 @@ class Ground(NamedTuple):
 
     spans: dict[str, list[Span]]  # Each recording's time with data.
     clip_length: Callable[[], float]
+    seed: int  # It follows the labels, so an audit that starts afresh does not ask again what was labelled.
 
     @classmethod
     def of(
@@ -57,14 +58,21 @@ class Ground(NamedTuple):
 
         def clip_length() -> float:
             if length is not None and length.lower() != "auto":
-                return steps_in(length, pool, source) * pool.period if source.has_clock else _rows(length)
+                return (
+                    steps_in(length, pool, source) * pool.period
+                    if source.has_clock
+                    else length_in(length, source, "length")
+                )
             with keeping_work(source, asked):
                 bout = stretch_length(*asked_of(source, asked, pool, runner))
             steps = min(bout / CLIPS_IN_A_STRETCH, pool.lengths.sum() / _FEWEST_TO_DRAW_FROM)
             usual = min(steps * pool.period, _LONGEST_SECONDS if source.has_clock else np.inf)
             return max(1, round(rounded(usual) / pool.period)) * pool.period
 
-        return cls(spans, clip_length)
+        def tidy_length() -> float:
+            return float(f"{clip_length():.5g}") if source.has_clock else clip_length()
+
+        return cls(spans, tidy_length, abs(source.options.seed or 0) + pool.labels.n_known)
 
 
 def has_drawn(ledger: Ledger, count: int) -> bool:
@@ -131,9 +139,3 @@ def _lowest(
 def _spans_in(dataset: Dataset) -> list[tuple[str, Span]]:
     timelines = timelines_of(without_missing(dataset)[0])
     return [(own.recording, Span(*own.edges[[0, -1]].tolist())) for own in timelines if len(own.starts)]
-
-
-def _rows(length: str) -> float:
-    if not (length.isdecimal() and int(length)):
-        raise UsageError(f"Without a clock, `length=` is a whole number of rows, not {length!r}.")
-    return float(length)

@@ -1,12 +1,13 @@
 """Finding the audit of some recordings, and which of its entries is which recording."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from graphkernel._runtime.errors import InputError
+from graphkernel._runtime.wording import name_some
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.project.audit.record import NAME, Audited, Drawn, Record, changing, read_record
 from graphkernel.project.sources.timed import TimedSource
@@ -60,11 +61,22 @@ class Ledger:
         )
         return {Clip(names[each.recording], each.start, each.end): each for each in own}
 
+    def cautions(self, uncovered: Collection[str]) -> list[str]:
+        """If some recordings are `uncovered`, the answers that may have been meant for them."""
+        answered = {each.recording for each in self.record.clips if each.answer is not None}
+        if not (uncovered and (files := [each.file for each in self.stale if each.name in answered])):
+            return []
+        return [
+            f"The answers on {name_some(files, 4)} are not used, as the file is gone or its times have "
+            f"changed. Read it with the options of the audit, or if it was renamed, correct its name in "
+            f"{NAME}."
+        ]
+
     def enlist(self, names: list[str]) -> None:
         entries = self.record.recordings
         taken, round_ = {each.name for each in entries}, max((each.round for each in entries), default=0) + 1
         for name in names:
-            recording, file, part, _ = self.subjects[name]
+            recording, file, part, *_ = self.subjects[name]
             own = name
             while own in taken:
                 own += "+"
