@@ -18,6 +18,7 @@ _PREDICTIONS_HEADER = re.compile(
     rb"sequence([,\t])((step|time|node)\1label|step\1label\1time|start\1end\1label\1confidence)\r?\n"
 )
 _ABLATION_HEADER = re.compile(rb"model([,\t])kernel\1graph\1chain\1error\1")
+_SUMMARY_HEADER = re.compile(rb"level([,\t])sequence\1group\1versus\1")
 _PLOT_SUFFIXES = (".png", ".pdf", ".svg")
 _BYTES_EXAMINED = 1 << 16
 
@@ -113,5 +114,6 @@ def _opening(path: Path) -> bytes:
 
 MODEL = Output("a model", lambda path: _opening(path).startswith(b"\x89graphkernel"))
 TABLE = Output("a table of predictions", _may_replace_table)
+SUMMARY = Output("a summary", lambda path: _SUMMARY_HEADER.match(_opening(path)) is not None)
 ABLATION = Output("an ablation", lambda path: _ABLATION_HEADER.match(_opening(path)) is not None)
 PLOT = Output("a plot", _has_plot_mark)
