@@ -7,6 +7,7 @@ import click
 
 from graphkernel.cli import options as shared
 from graphkernel.cli.messages import quiet_option
+from graphkernel.cli.summary import by_option, groups_option
 
 
 @click.command(short_help="Write a page on what the data holds, and how far to trust it.")
@@ -32,15 +33,17 @@ from graphkernel.cli.messages import quiet_option
     help="How many stretches to suggest.",
 )
 @shared.bout_options
+@by_option
+@groups_option
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option
-def report(
-    data: tuple[Path, ...], output: str, tables: str | None, count: int, scheduler: str | None, **options: Any
-) -> None:
+def report(data: tuple[Path, ...], **options: Any) -> None:
     """Label DATA, and write one HTML file that any browser opens, with no network.
 
-    It shows the estimated error, each label's time and bouts, what gets confused, what to label next, and
-    a timeline of each recording. Give the labelled data too, to see your labels beside the model's.
+    It shows each label's time and bouts, corrected by any audit, and the error, what gets confused, what to
+    label next, a timeline of each recording and a paragraph of methods. Give the labelled data too, to see
+    your labels beside the model's.
     """
-    shared.project_of(data, options).report(output, tables=tables, count=count, scheduler=scheduler)
+    how = {name: options.pop(name) for name in ("output", "tables", "count", "by", "groups", "scheduler")}
+    shared.project_of(data, options).report(**how)

@@ -1,5 +1,6 @@
 """Gathering what a report shows, and writing it."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +17,8 @@ from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
 from graphkernel.model import SignalModel
 from graphkernel.project.bouts import predict
+from graphkernel.project.audit.auditor import Auditor
+from graphkernel.project.budgets import Grouping, budgets_of
 from graphkernel.project.chosen_labels import remember
 from graphkernel.project.destinations import Output, check_destination, opens_with
 from graphkernel.project.file_labelling import work_on_files
@@ -27,7 +30,7 @@ from graphkernel.project.sources.timed import TimedSource
 from graphkernel.project.suggestions import Request, choose_stretches
 from graphkernel.reports.bouts import Census
 from graphkernel.reports.digests import Digest, Picture, digests_of, pictures_of
-from graphkernel.reports.findings import Findings, Stretch
+from graphkernel.reports.findings import Findings, Stretch, Training
 from graphkernel.reports.page import MARK, render
 from graphkernel.reports.pieces import Piece
 from graphkernel.reports.tables import HEADERS, tables
@@ -46,15 +49,26 @@ class _Labelled(NamedTuple):
 
 
 def write_report(
-    source: TimedSource, model: SavedModel, output: Path, folder: Path | None, count: int, runner: Runner
+    auditor: Auditor,
+    model: SavedModel,
+    output: Path,
+    folder: Path | None,
+    count: int,
+    by: str | Sequence[str] | None,
+    sheet: Path | None,
+    runner: Runner,
 ) -> None:
+    source = auditor.source
     if output.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"`output=` must end in .html, so that a browser opens it: {output}")
     check_destination(output, Output("a report", opens_with(MARK)), source.inputs())
     if folder is not None:
         _check_folder(folder, source)
+    grouping = Grouping.of(source, by, sheet)
     with keeping_work(source, model):  # Or the suggestions would need an encoder to run again.
-        findings = _findings(source, model, count, runner)
+        findings = _findings(source, auditor.files, model, count, runner)
+    if grouping.by or auditor.progress().n_answered or auditor.ledger.stale:
+        findings.budgets = budgets_of(auditor.checked(model), list(source.shelf.subjects), grouping)
     note("Drawing the page")
     census = Census.of(findings)
     with replacing(output) as scratch:
@@ -62,9 +76,13 @@ def write_report(
     note(f"Wrote {output}")
     if folder is not None:
         folder.mkdir(exist_ok=True)
-        for name, rows in tables(findings, census).items():
-            write_csv(HEADERS[name], rows, folder / name)
-        note(f"Wrote {', '.join(HEADERS)} in {folder}")
+        written = tables(findings, census)
+        for name, header in HEADERS.items():
+            if name in written:
+                write_csv(header, written[name], folder / name)
+            else:  # That of an earlier report would no longer hold.
+                (folder / name).unlink(missing_ok=True)
+        note(f"Wrote {', '.join(written)} in {folder}")
 
 
 def _check_folder(folder: Path, source: TimedSource) -> None:
@@ -80,8 +98,10 @@ def _check_folder(folder: Path, source: TimedSource) -> None:
         check_destination(folder / name if folder.exists() else folder, table, source.inputs())
 
 
-def _findings(source: TimedSource, model: SavedModel, count: int, runner: Runner) -> Findings:
-    files, estimator = source.file_by_file(model, True, runner, {}), model.estimator
+def _findings(
+    source: TimedSource, files: FileByFile, model: SavedModel, count: int, runner: Runner
+) -> Findings:
+    estimator = model.estimator
     note(f"Labelling {counted(sum(map(len, files.names)), 'sequence')}")
     parts = list(work_on_files(model, files.datasets, partial(_label_file, model)))
     recordings = {name: digest for part in parts for name, digest in part.recordings.items()}
@@ -91,11 +111,12 @@ def _findings(source: TimedSource, model: SavedModel, count: int, runner: Runner
         label for digest in recordings.values() for runs in digest.given for label in runs.steps.codes
     )
     suggested = choose_stretches(source, model, Request(count), runner, files).places if count else []
-    remember(source, (place[:3] for place in suggested))
+    remember(source, suggested)
     names, channels = parts[0].feature_names, None
     if width := parts[0].width:
         drawn = _ranked_channels(model, files, parts)[:_CHANNELS_DRAWN]
         channels = {at: names[at] if names else f"channel {at}" for at in drawn}
+    summary, period = model.fitted.summary, next(iter(recordings.values())).timelines[0].period
     return Findings(
         model_name=Path(model.name).name,
         classes=estimator.classes_.tolist(),
@@ -105,14 +126,19 @@ def _findings(source: TimedSource, model: SavedModel, count: int, runner: Runner
         n_channels=width,
         background=source.background,
         estimate=estimator.estimated_error_,
-        why_no_estimate=reworded(model.estimate_in_words(), lambda name, _: f"--{name}"),
+        why_no_estimate=reworded(model.estimate_in_words(), lambda name, _: f"--{name}").replace(
+            "`audit`", "graphkernel audit"
+        ),
         missing_time=sum(part.missing_time for part in parts),
         is_calibrated=estimator.describe()["calibrated"],
         choices=estimator.explain(
             names if len(names or ()) == model.n_features else None,
-            next(iter(recordings.values())).timelines[0].period if source.has_clock else None,
+            period if source.has_clock else None,
         ),
         suggestions=[Stretch(*each[:3]) for each in suggested],
+        training=Training(
+            summary.loss, summary.n_labelled * period, summary.labels_were_suggested, summary.graph_weight > 0
+        ),
     )
 
 

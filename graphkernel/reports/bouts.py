@@ -44,7 +44,7 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True)
 class Census:
-    labels: list[str]  # The model's classes, and then any that are given but unknown to it.
+    labels: list[str]  # The model's classes, and then any that are given or answered but unknown to it.
     predicted: Bouts
     given: Bouts
 
@@ -58,7 +58,12 @@ class Census:
         every_predicted, every_given = (
             Bouts(*map(np.concatenate, zip(*parts, strict=True))) for parts in (predicted, given)
         )
+        for label in findings.budgets.whole.shares if findings.budgets else ():
+            code_of.setdefault(label, len(code_of))
         return cls(list(map(str, code_of)), every_predicted, every_given.where(every_given.codes != UNKNOWN))
+
+    def code_of(self, label: object) -> int:
+        return self.labels.index(str(label))
 
     def of_recording(self, number: int) -> "Census":
         return Census(self.labels, self.predicted.of_recording(number), self.given.of_recording(number))

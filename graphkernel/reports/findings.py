@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphkernel.model.confidence import ErrorEstimate
+from graphkernel.model_selection.evidence import Audit
+from graphkernel.reports.budgets import Budgets
 from graphkernel.reports.digests import Digest, Picture
 from graphkernel.timeline.clock import Clock
 
@@ -15,6 +17,15 @@ class Stretch(NamedTuple):
     recording: str
     start: float
     end: float
+
+
+class Training(NamedTuple):
+    """What the paragraph of methods says of the model."""
+
+    loss: str
+    labelled_time: float
+    were_suggested: bool
+    uses_graph: bool
 
 
 @dataclass(kw_only=True)
@@ -32,6 +43,12 @@ class Findings:
     is_calibrated: bool = False
     choices: Sequence[str] = ()
     suggestions: Sequence[Stretch] = ()  # Best first.
+    training: Training | None = None
+    budgets: Budgets | None = None  # If there are answers to an audit, or groups.
+
+    @property
+    def audit(self) -> Audit | None:
+        return self.budgets.audited.audit if self.budgets and self.budgets.audited else None
 
     @property
     def clock(self) -> Clock:

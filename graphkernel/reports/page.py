@@ -10,13 +10,18 @@ import numpy as np
 from markupsafe import Markup
 
 from graphkernel import __version__
+from graphkernel.model_selection.correction import FEWEST_CLIPS
+from graphkernel.model_selection.evidence import RARE_BELOW
 from graphkernel.reports.axis import COLUMNS
 from graphkernel.reports.bouts import Census, Totals
 from graphkernel.reports.boxes import HEIGHT
+from graphkernel.reports.budgets import LIMIT_OF_INTERVALS, MOST_GROUPS_COMPARED
 from graphkernel.reports.findings import Findings
 from graphkernel.reports.palette import COLOURS, SHARED, Palette, ink_on
+from graphkernel.reports.scales import Scale
 from graphkernel.reports.tables import HEADERS, as_csv, tables
 from graphkernel.reports.timelines import Drawing
+from graphkernel.reports.transitions import Transitions
 from graphkernel.timeline.clock import Clock
 
 MARK = "Report by graphkernel"
@@ -39,18 +44,19 @@ class Mistake(NamedTuple):
 
 
 def render(findings: Findings, census: Census) -> str:
-    totals, estimate = census.totals(keep_absent=True), findings.estimate
+    totals, confusions = census.totals(keep_absent=True), _confusions(findings, census)
+    transitions = Transitions.of(findings)
     palette = Palette.of(census.labels, totals.codes, findings.background)
     templates = _templates(findings, census, totals, palette)
     recordings = [Recording(at, name, census.of_recording(at)) for at, name in enumerate(findings.recordings)]
     return templates.get_template("report.html").render(
         recordings=recordings,
         timelines=dict(sorted(_timelines(templates, findings, recordings, palette))),
-        matrix=_shares(estimate.confusions)
-        if estimate and len(findings.classes) <= _MOST_IN_A_MATRIX
-        else None,
-        missed=_mostly_missed(estimate.confusions) if estimate else [],
-        mistakes=_commonest_mistakes(estimate.confusions) if estimate else [],
+        matrix=_shares(confusions) if 0 < len(confusions) <= _MOST_IN_A_MATRIX else None,
+        transitions=transitions,
+        following=_shares(transitions.counts) if len(transitions.codes) <= _MOST_IN_A_MATRIX else None,
+        missed=_mostly_missed(confusions) if not findings.audit else [],
+        mistakes=_commonest_mistakes(confusions),
         suggested_labels=[_likeliest(recordings, *stretch) for stretch in findings.suggestions],
         downloads={
             name: as_csv(HEADERS[name], rows, _MOST_CSV_CHARACTERS)
@@ -72,11 +78,17 @@ def _templates(findings: Findings, census: Census, totals: Totals, palette: Pale
     templates.globals.update(
         findings=findings, census=census, totals=totals, palette=palette, version=__version__,
         noun="sequence" if findings.clock.style == "rows" else "recording",
+        audit=findings.audit, estimate=findings.estimate, Scale=Scale, LIMIT_OF_INTERVALS=LIMIT_OF_INTERVALS,
+        RARE_BELOW=RARE_BELOW, FEWEST_CLIPS=FEWEST_CLIPS, MOST_GROUPS_COMPARED=MOST_GROUPS_COMPARED,
         MARK=MARK, COLUMNS=COLUMNS, HEIGHT=HEIGHT, COLOURS=COLOURS, SHARED=SHARED,
     )  # fmt: skip
     templates.filters.update(
         duration=lambda length: _duration(findings.clock, length),
+        length_of_time=findings.clock.format_length,
         percent=_percent,
+        fine_percent=lambda share: _percent(share) if 0 < share < 0.001 else f"{share:.1%}",
+        points=lambda difference: _minus(f"{100 * difference:+z.1f}"),
+        minus=_minus,
         counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
         across=lambda x: f"{100 * x / COLUMNS:.2f}%",
         on_log_scale=lambda lengths: np.interp(np.log(lengths), log_range, [0, 100]).round(1),
@@ -114,8 +126,19 @@ def _likeliest(recordings: list[Recording], name: str, start: float, end: float)
     return recording.number, int(np.bincount(bouts.codes, inside).argmax())
 
 
+def _confusions(findings: Findings, census: Census) -> np.ndarray:
+    """By [true, predicted] label: those of the audit, or else of training, or none."""
+    if findings.audit is None:
+        return findings.estimate.confusions if findings.estimate else np.zeros((0, 0))
+    confusions = np.zeros((len(census.labels), len(census.labels)))
+    for (answered, predicted), time in findings.audit.confusions.items():
+        confusions[census.code_of(answered), census.code_of(predicted)] = time
+    return confusions
+
+
 def _shares(confusions: np.ndarray) -> np.ndarray:
-    return confusions / np.maximum(confusions.sum(axis=1, keepdims=True), 1)
+    totals = confusions.sum(axis=1, keepdims=True)
+    return confusions / np.where(totals > 0, totals, 1)
 
 
 def _mostly_missed(confusions: np.ndarray) -> list[int]:
@@ -140,6 +163,10 @@ def _percent(share: float) -> str:
     if 0 < share < 0.01:
         return "<0.1%" if share < 0.001 else f"{share:.1%}"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _minus(number: str) -> str:
+    return number.replace("-", "\N{MINUS SIGN}")
 
 
 def _base64(content: Any) -> str:

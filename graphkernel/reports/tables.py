@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from graphkernel.io.cells import protect
+from graphkernel.model_selection.correction import Estimate
 from graphkernel.reports.bouts import Census
+from graphkernel.reports.budgets import Budgets, Share
 from graphkernel.reports.findings import Findings
+from graphkernel.reports.transitions import Transitions
 
 _TOTALS = (
     *("label", "total_time", "share", "bouts", "mean_bout", "shortest_bout", "median_bout", "longest_bout"),
@@ -20,13 +23,18 @@ HEADERS = {
     "labels-by-recording.csv": ("sequence", *_TOTALS),
     "confusions.csv": ("given", "predicted", "held_out_steps", "share_of_given"),
     "label-next.csv": ("rank", "sequence", "start", "end"),
+    "transitions.csv": ("from", "to", "count", "share_of_from"),
+    "shares.csv": (
+        *("group", "versus", "label", "share", "share_low", "share_high", "basis", "model_share"),
+        *("precision", "precision_low", "precision_high", "recall", "recall_low", "recall_high"),
+    ),
 }
 
 Rows = Iterable[tuple[Any, ...]]
 
 
 def tables(findings: Findings, census: Census) -> dict[str, Rows]:
-    """The rows for each of `HEADERS`. They are made only as they are read, since there may be millions."""
+    """The rows for those of `HEADERS` that apply. There may be millions, so they are made when read."""
     unit = "steps" if findings.clock.style == "rows" else "seconds"
     by_recording = (
         (name, *row, unit)
@@ -38,8 +46,12 @@ def tables(findings: Findings, census: Census) -> dict[str, Rows]:
         for rank, stretch in enumerate(findings.suggestions, 1)
     )
     overall = ((*row, unit) for row in _totals(census, keep_absent=True))
-    rows: list[Rows] = [overall, by_recording, _confusions(findings), suggested]
-    return dict(zip(HEADERS, rows, strict=True))
+    following = (
+        (census.labels[earlier], census.labels[later], count, _number(share))
+        for earlier, later, count, share in Transitions.of(findings).commonest()
+    )
+    rows: list[Rows] = [overall, by_recording, _confusions(findings), suggested, following]
+    return dict(zip(HEADERS, [*rows, _shares(findings.budgets)] if findings.budgets else rows, strict=False))
 
 
 def as_csv(header: tuple[str, ...], rows: Rows, most_characters: int) -> str | None:
@@ -72,5 +84,30 @@ def _confusions(findings: Findings) -> Iterator[tuple[Any, ...]]:
         yield labels[given], labels[predicted], count, _number(count / counts[given].sum())
 
 
+def _shares(budgets: Budgets) -> Iterator[tuple[Any, ...]]:
+    def cells(estimate: Estimate | None) -> Iterable[str]:
+        return map(_number, estimate or [np.nan] * 3)
+
+    def of_share(share: Share) -> tuple[str, ...]:
+        basis = "corrected" if share.corrected else "model"
+        return *map(_number, share.corrected or (share.own, np.nan, np.nan)), basis, _number(share.own)
+
+    for each in (budgets.audited or budgets.whole, *budgets.groups):
+        precision, recall = (each.audit.precision, each.audit.recall) if each.audit else ({}, {})
+        for label, share in each.shares.items():
+            yield (
+                each.group or ("" if each is budgets.whole else "audited recordings"),
+                "",
+                label,
+                *of_share(share),
+                *cells(precision.get(label)),
+                *cells(recall.get(label)),
+            )
+    for later, earlier, shares in budgets.differences():
+        yield from (
+            (later.group, earlier.group, label, *of_share(own), *[""] * 6) for label, own in shares.items()
+        )
+
+
 def _number(value: float) -> str:
-    return f"{value:.6f}".rstrip("0").rstrip(".") if value == value else ""
+    return f"{value:z.6f}".rstrip("0").rstrip(".") if value == value else ""

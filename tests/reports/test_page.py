@@ -231,3 +231,17 @@ def test_the_page_needs_nothing_from_outside():
         f"#{each.get('id')}" for each in page.iter()
     }
     assert not select(page, "script") and "url(" not in html and "@import" not in html
+
+
+def test_transitions_pass_over_the_background_and_cross_no_pause():
+    pieces = [piece([1, 0, 2, 0, 2, 1, 0]), piece([2, 0], start=100)]
+    assert downloads(page_of(pieces, background="rest"))["transitions.csv"].splitlines()[1:] == [
+        "walk,fall,1,1",
+        "fall,walk,1,0.5",
+        "fall,fall,1,0.5",
+    ]
+    assert cells(page_of(pieces), "#transitions .grid") == [
+        ["rest", "", "", "100"],
+        ["walk", "100", "", ""],
+        ["fall", "67", "33", ""],
+    ]
