@@ -32,6 +32,7 @@ from graphkernel.cli.messages import quiet_option
     type=click.FloatRange(0, 100, min_open=True, max_open=True),
     help="Say how many more clips make every interval this narrow, in percentage points.",
 )
+@shared.bout_options
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option

@@ -30,6 +30,7 @@ groups_option = click.option(
 @click.option(
     "-o", "--output", type=click.Path(), default="-", help="A CSV file to write.  [default: stdout]"
 )
+@shared.bout_options
 @shared.reading_options
 @shared.scheduler_option
 @quiet_option

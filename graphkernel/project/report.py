@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel._data.fingerprints import comparable_hashes, share_of_hashes
 from graphkernel._runtime.errors import InputError, UsageError, reworded
 from graphkernel._runtime.events import note
 from graphkernel._runtime.files import replacing
@@ -15,14 +16,16 @@ from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.wording import counted
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
+from graphkernel.metrics import EventScores, event_scores
 from graphkernel.model import SignalModel
-from graphkernel.project.bouts import predict
 from graphkernel.project.audit.auditor import Auditor
+from graphkernel.project.bouts import predict
 from graphkernel.project.budgets import Grouping, budgets_of
 from graphkernel.project.chosen_labels import remember
 from graphkernel.project.destinations import Output, check_destination, opens_with
 from graphkernel.project.file_labelling import work_on_files
 from graphkernel.project.front_ends import keeping_work
+from graphkernel.project.options import OF_BOUTS
 from graphkernel.project.output import write_csv
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile
@@ -46,6 +49,8 @@ class _Labelled(NamedTuple):
     missing_time: float
     feature_names: list[str] | None
     width: int  # 0 for sound.
+    events: dict[Any, EventScores]
+    hashes: np.ndarray  # Of its labelled steps, to tell whether the model was trained on them.
 
 
 def write_report(
@@ -67,7 +72,7 @@ def write_report(
     grouping = Grouping.of(source, by, sheet)
     with keeping_work(source, model):  # Or the suggestions would need an encoder to run again.
         findings = _findings(source, auditor.files, model, count, runner)
-    if grouping.by or auditor.progress().n_answered or auditor.ledger.stale:
+    if grouping.by or auditor.has_anything_to_say:
         findings.budgets = budgets_of(auditor.checked(model), list(source.shelf.subjects), grouping)
     note("Drawing the page")
     census = Census.of(findings)
@@ -117,6 +122,10 @@ def _findings(
         drawn = _ranked_channels(model, files, parts)[:_CHANNELS_DRAWN]
         channels = {at: names[at] if names else f"channel {at}" for at in drawn}
     summary, period = model.fitted.summary, next(iter(recordings.values())).timelines[0].period
+    events: dict[Any, Any] = {}
+    for label, own in (each for part in parts for each in part.events.items()):
+        events[label] = np.add(events.get(label, 0), (own.found, own.missed, own.invented))
+    hashes = np.concatenate([part.hashes for part in parts])
     return Findings(
         model_name=Path(model.name).name,
         classes=estimator.classes_.tolist(),
@@ -136,6 +145,13 @@ def _findings(
             period if source.has_clock else None,
         ),
         suggestions=[Stretch(*each[:3]) for each in suggested],
+        events=events,
+        share_trained_on=None if summary.trained_on is None else share_of_hashes(hashes, summary.trained_on),
+        rules=[
+            f"{name.replace('_', '-')} {label}={value}".replace("*=", "")
+            for name, own in source.options.given(*OF_BOUTS).items()
+            for label, value in own.items()
+        ],
         training=Training(
             summary.loss, summary.n_labelled * period, summary.labels_were_suggested, summary.graph_weight > 0
         ),
@@ -144,16 +160,31 @@ def _findings(
 
 def _label_file(model: SavedModel, whole: Dataset) -> _Labelled:
     dataset, pieces = without_missing(whole)[0], []
+    hashes, sketch = np.empty(0, np.int64), model.fitted.summary.trained_on
     if timelines := timelines_of(dataset):
-        predictions = predict(model, model.transformed(dataset.data), timelines, with_confidence=True)
-        columns = zip(timelines, dataset.data, model.translated(dataset.target), predictions, strict=True)
+        features, given = model.transformed(dataset.data), model.translated(dataset.target)
+        predictions = predict(model, features, timelines, with_confidence=True)
+        columns = zip(timelines, dataset.data, given, predictions, strict=True)
+        if sketch is not None and any(own is not None for own in given):
+            hashes = comparable_hashes(model.estimator._labelled_steps(features, given), sketch)
         pieces = [
-            Piece(timeline, signal, labels, own.codes, own.confidence)
+            Piece(timeline, signal, labels, own.codes, own.confidence, own.breaks)
             for timeline, signal, labels, own in columns
         ]
     missing = sum(each.duration for each in timelines_of(whole)) - sum(each.duration for each in timelines)
     width = 0 if model.takes == "sound" else whole.data[0].shape[1]
-    return _Labelled(digests_of(pieces), missing, whole.feature_names, width)
+    return _Labelled(digests_of(pieces), missing, whole.feature_names, width, _events(model, pieces), hashes)
+
+
+def _events(model: SavedModel, pieces: list[Piece]) -> dict[Any, EventScores]:
+    if not (labelled := [piece for piece in pieces if piece.given is not None]):
+        return {}
+    return event_scores(
+        [piece.given for piece in labelled],
+        [model.estimator.classes_[piece.predicted] for piece in labelled],
+        true_breaks=[piece.timeline.break_steps for piece in labelled],
+        predicted_breaks=[piece.breaks for piece in labelled],
+    )
 
 
 def _pictures(files: FileByFile, channels: dict[int, str] | None, names: list[str]) -> dict[str, Picture]:

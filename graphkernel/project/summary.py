@@ -13,9 +13,10 @@ from graphkernel._runtime.events import note
 from graphkernel.project.audit.auditor import Auditor
 from graphkernel.project.budgets import Grouping, budgets_of
 from graphkernel.project.destinations import SUMMARY, check_destination
+from graphkernel.project.durations import seconds_in
 from graphkernel.project.output import write_csv
 from graphkernel.project.saved_model import SavedModel
-from graphkernel.project.stretches import length_in
+from graphkernel.project.sources.timed import TimedSource
 from graphkernel.project.tallies import Tally
 from graphkernel.reports.budgets import LIMIT_OF_INTERVALS, MOST_GROUPS_COMPARED, Budget, Budgets, Share
 from graphkernel.timeline.recording import Recording
@@ -41,13 +42,7 @@ def summarise(
 ) -> list[Row]:
     source, path = auditor.source, None if output == Path("-") else output
     recordings = {name: subject.recording for name, subject in source.shelf.subjects.items()}
-    width = None if bins is None else length_in(str(bins), source, "bins")
-    if width is not None and (
-        not width
-        or sum(each.duration / width for each in recordings.values()) * len(model.estimator.classes_)
-        > _MOST_ROWS
-    ):
-        raise UsageError(f"`bins={bins!r}` would make more than {_MOST_ROWS:,} rows. Give a longer time.")
+    width = None if bins is None else _width_of(str(bins), source, len(model.estimator.classes_))
     grouping = Grouping.of(source, by, sheet)
     if path is not None:
         check_destination(path, SUMMARY, source.inputs(grouping.sheet and grouping.sheet.path))
@@ -65,6 +60,21 @@ def summarise(
     if len(budgets.groups) > MOST_GROUPS_COMPARED:
         note(f"Differences are listed only for up to {MOST_GROUPS_COMPARED} groups.")
     return rows
+
+
+def _width_of(bins: str, source: TimedSource, n_labels: int) -> float:
+    if (width := seconds_in(bins)) is None:
+        raise UsageError(
+            f"`bins=` must be seconds, hh:mm:ss, or a time such as 30s, 5min or 1h, not {bins!r}."
+        )
+    if not (source.has_clock or bins.isdecimal()):
+        raise UsageError(f"Without a clock, `bins=` is a whole number of rows, not {bins!r}.")
+    if (
+        n_labels * sum(each.recording.duration for each in source.shelf.subjects.values())
+        >= _MOST_ROWS * width
+    ):
+        raise UsageError(f"`bins={bins!r}` would make more than {_MOST_ROWS:,} rows. Give a longer time.")
+    return width
 
 
 class Table:

@@ -69,7 +69,9 @@ def tallies_of(
             parts = work_on_files(model, files.datasets, partial(_tally_file, model, by_recording))
             return {name: tally for part in parts for name, tally in part.items()}
 
-    return source.stock.latest("tallies", (model, source.identity(), source.markings, by_recording), compute)
+    return source.stock.latest(
+        "tallies", (model.whole, source.identity(), source.markings, by_recording), compute
+    )
 
 
 def _tally_file(model: SavedModel, clips: dict[str, list[Clip]], dataset: Dataset) -> dict[str, Tally]:

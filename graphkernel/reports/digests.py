@@ -23,8 +23,8 @@ class TimedRuns(NamedTuple):
     confidences: np.ndarray
 
     @classmethod
-    def of(cls, labels: np.ndarray, piece: Piece) -> "TimedRuns":
-        runs, edges = Runs.of(labels), piece.timeline.edges
+    def of(cls, labels: np.ndarray, breaks: np.ndarray | None, piece: Piece) -> "TimedRuns":
+        runs, edges = Runs.of(labels, breaks if len(labels) else None), piece.timeline.edges
         confidences = np.add.reduceat(piece.confidence, runs.starts) / runs.lengths
         return cls(runs, edges[runs.starts], edges[runs.stops], confidences)
 
@@ -43,8 +43,13 @@ class Digest(NamedTuple):
         is_short = sum(len(piece.predicted) for piece in pieces) <= 4 * COLUMNS
         return cls(
             ends,
-            [TimedRuns.of(piece.predicted, piece) for piece in pieces],
-            [TimedRuns.of(np.asarray(() if own.given is None else own.given, object), own) for own in pieces],
+            [TimedRuns.of(piece.predicted, piece.breaks, piece) for piece in pieces],
+            [
+                TimedRuns.of(
+                    np.asarray(() if own.given is None else own.given, object), own.timeline.break_steps, own
+                )
+                for own in pieces
+            ],
             [piece._replace(signal=None, given=None) for piece in pieces]
             if is_short
             else confidence_trace(pieces, Axis(ends)),

@@ -1,7 +1,7 @@
 """What a report is made from: plain values, with nothing left to predict."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from graphkernel.model.confidence import ErrorEstimate
@@ -44,6 +44,10 @@ class Findings:
     choices: Sequence[str] = ()
     suggestions: Sequence[Stretch] = ()  # Best first.
     training: Training | None = None
+    rules: Sequence[str] = ()  # The options on bouts, as they were given.
+    # Against the given labels: each label's bouts that were found, missed and invented.
+    events: Mapping[Any, Sequence[int]] = field(default_factory=dict)
+    share_trained_on: float | None = None  # Of those labels, if the model can tell.
     budgets: Budgets | None = None  # If there are answers to an audit, or groups.
 
     @property

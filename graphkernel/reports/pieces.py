@@ -15,3 +15,4 @@ class Piece(NamedTuple):
     given: Any  # A label or None for each step, or None.
     predicted: np.ndarray  # Places among the model's classes.
     confidence: np.ndarray
+    breaks: np.ndarray | None = None  # The steps at which a predicted bout follows one of the same label.

@@ -231,3 +231,28 @@ def test_a_record_of_format_1_opens_and_goes_on(project, encoding):
     assert project.audit_clips(10)[:4] == list(answers)
     before, after = json.loads(text), json.loads(RECORD.read_text("utf-8"))
     assert (after["clips"][:4], after["tracks"]) == (before["clips"], before["tracks"])
+
+
+def test_renaming_a_label_renames_the_answers_in_one_step(project):
+    first, second = project.audit_clips(2, length=1)
+    project.answer(first, "walk")
+    project.answer(second, "rest")
+    before = project.answers()
+    project.rename("walk", "rest")
+    assert [own[0].label for own in project.answers().values()] == ["rest", "rest"]
+    assert project.undo()
+    assert project.answers() == before
+    assert project.recordings["a"].intervals[1].label == "walk"
+
+
+def test_answers_for_one_kind_of_label_never_score_a_model_of_another():
+    write_logs(change=lambda own: own.assign(gait=own.t // 10 % 2, phase=own.t // 40))
+    gait, phase = (
+        Project("logs", label_column=name, feature_columns=["x", "y"], **QUICK) for name in ("gait", "phase")
+    )
+    answer_truly(gait, gait.audit_clips(3, length=1))
+    model = phase.train()
+    with pytest.warns(UserWarning, match="Not used: graphkernel-audit@gait.json"):
+        assert phase.audit() is None
+    with pytest.warns(UserWarning, match="trained on other labels: those of 'phase'"):
+        assert Project("logs", model=model, label_column="gait").audit() is None

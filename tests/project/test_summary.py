@@ -199,3 +199,21 @@ def test_the_report_leads_with_the_audit(audited):
     page = parse(Path("report.html").read_text("utf-8"))
     assert "were not corrected" in texts(page, ".methods")[0]
     assert not (select(page, "#shares") or Path("out/shares.csv").exists())
+
+
+def test_the_report_and_the_summary_follow_drawn_bouts_and_the_options_on_bouts(model):
+    write_logs()
+    Path("logs/b.txt").write_text("0\t10\trest\n10\t14.99\twalk\n15\t20\twalk\n20\t40\trest\n")
+    assert table(Project("logs", model=model).summary(), "recording", "sequence").bouts["b", "walk"] == 4
+    Project("logs", model=model).report(count=0)
+    page = parse(Path("report.html").read_text("utf-8"))
+    assert cells(page, ".events") == [["rest", "2", "2", "0", "0"], ["walk", "2", "1", "1", "1"]]
+    assert "flatter" not in texts(page, "#trust")[0]
+
+    merging = Project("logs/a.csv", model=model, merge_gap={"walk": 11})
+    assert table(merging.summary(), "all").bouts["walk"] == 1
+    Path("logs/a.txt").write_text(FIRST_BOUTS)
+    merging.report(count=0)
+    page = parse(Path("report.html").read_text("utf-8"))
+    assert "merge-gap walk=11" in texts(page, ".methods")[0]
+    assert "about 100% of these labels" in texts(page, "#trust")[0]

@@ -15,8 +15,10 @@ from graphkernel.project.audit.checked import Checked
 from graphkernel.project.audit.drawing import MOST_CLIPS, Ground, draw, has_drawn
 from graphkernel.project.audit.ledger import Clip, Ledger
 from graphkernel.project.audit.record import Drawn
+from graphkernel.project.audit.renaming import Renaming
 from graphkernel.project.audit.sample import Progress, Sample
 from graphkernel.project.audit.tracks import plan_tracks, take_answers, write_tracks
+from graphkernel.project.labels import checked_label
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.timeline.segments import Segment
@@ -69,14 +71,23 @@ class Auditor:
         with self.ledger.changing():
             self._find(clip)[1].answer = None
 
+    def renaming(self, old: str, new: str) -> Renaming | None:
+        return Renaming.of(self.ledger, old, checked_label(new))
+
     def progress(self) -> Progress:
         return Sample.of(self.ledger).progress
+
+    @property
+    def has_anything_to_say(self) -> bool:
+        """Whether there are answers, or a reason why some are not used."""
+        progress = self.progress()
+        return bool(progress.n_answered or self.ledger.cautions(progress.uncovered))
 
     def checked(self, model: SavedModel) -> Checked:
         return Checked.of(self.ledger, self.source, self.files, model)
 
     def figures(self, model: SavedModel) -> Audit | None:
-        return self.checked(model).overall() if self.progress().n_answered or self.ledger.stale else None
+        return self.checked(model).overall() if self.has_anything_to_say else None
 
     def _evenly_drawn(self) -> dict[Clip, Drawn]:
         """Without the further clips of recordings that were also audited by themselves."""

@@ -8,8 +8,9 @@ from scipy import special
 from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.model_selection.evidence import Audit, Check, Expected
-from graphkernel.project.audit.ledger import Clip, Ledger
+from graphkernel.project.audit.ledger import Clip, Ledger, file_name_for
 from graphkernel.project.audit.sample import Sample
+from graphkernel.project.options import Options
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile
 from graphkernel.project.sources.timed import TimedSource
@@ -38,6 +39,13 @@ class Checked(NamedTuple):
             if clip.sequence in tallies
         }
         cautions = [*sample.progress.cautions(), *ledger.cautions(sample.progress.uncovered)]
+        learnt = model.remembered
+        if checks and file_name_for(learnt) not in (ledger.path.name, file_name_for(Options())):
+            checks = {}
+            cautions.append(
+                f"{ledger.path.name} is not used, as the model was trained on other labels: those of "
+                f"{learnt.tier or learnt.label_column!r}."
+            )
         if checks and _were_labelled(checks, [tallies[name] for name in sample.covered if name in tallies]):
             checks = {}
             cautions.append(

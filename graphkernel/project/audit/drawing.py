@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphkernel._data.sequences import offsets_of
-from graphkernel._runtime.errors import InputError
+from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.stream import Runner
 from graphkernel.io.dataset import Dataset, timelines_of
 from graphkernel.io.tables.missing import without_missing
@@ -22,7 +22,7 @@ from graphkernel.project.front_ends import keeping_work
 from graphkernel.project.pool import Pool
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.timed import TimedSource
-from graphkernel.project.stretches import length_in, rounded, steps_in
+from graphkernel.project.stretches import rounded, steps_in
 from graphkernel.project.suggestions import asked_of
 from graphkernel.project.training import unfitted
 from graphkernel.timeline.intervals import Span, cut_out, length_of
@@ -58,11 +58,7 @@ class Ground(NamedTuple):
 
         def clip_length() -> float:
             if length is not None and length.lower() != "auto":
-                return (
-                    steps_in(length, pool, source) * pool.period
-                    if source.has_clock
-                    else length_in(length, source, "length")
-                )
+                return steps_in(length, pool, source) * pool.period if source.has_clock else _rows(length)
             with keeping_work(source, asked):
                 bout = stretch_length(*asked_of(source, asked, pool, runner))
             steps = min(bout / CLIPS_IN_A_STRETCH, pool.lengths.sum() / _FEWEST_TO_DRAW_FROM)
@@ -139,3 +135,9 @@ def _lowest(
 def _spans_in(dataset: Dataset) -> list[tuple[str, Span]]:
     timelines = timelines_of(without_missing(dataset)[0])
     return [(own.recording, Span(*own.edges[[0, -1]].tolist())) for own in timelines if len(own.starts)]
+
+
+def _rows(length: str) -> float:
+    if not (length.isdecimal() and int(length)):
+        raise UsageError(f"Without a clock, `length=` is a whole number of rows, not {length!r}.")
+    return float(length)

@@ -5,12 +5,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
+from urllib.parse import quote
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
+from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.matching import Subject
-from graphkernel.project.audit.record import NAME, Audited, Drawn, Record, changing, read_record
+from graphkernel.project.audit.record import Audited, Drawn, Record, changing, read_record
+from graphkernel.project.options import Options
 from graphkernel.project.sources.timed import TimedSource
+
+_STEM = "graphkernel-audit"
 
 
 class Clip(NamedTuple):
@@ -33,10 +38,11 @@ class Ledger:
     @classmethod
     def of(cls, source: TimedSource) -> Self:
         """That in a folder of the data or above it. Without one, an empty one that is not yet saved."""
-        subjects, home = source.shelf.subjects, _home(source)
+        subjects, name = source.shelf.subjects, file_name_for(source.options)
+        home = _home(source) / name
         folders = {Path(os.path.abspath(each.file)).parent for each in subjects.values()}
         above = {each for folder in folders for each in (folder, *folder.parents)}
-        places = {each.resolve(): each / NAME for each in (*sorted(above), *_annotations(source))}
+        places = {each.resolve(): each / name for each in (*sorted(above), *_annotations(source))}
         found = [cls(path, read_record(path), subjects) for path in places.values() if path.is_file()]
         if len(ours := [each for each in found if each.entries]) > 1:
             raise InputError(
@@ -44,7 +50,7 @@ class Ledger:
                 "time, or move one of the files away.",
                 ours[1].path,
             )
-        return ours[0] if ours else cls(home / NAME, read_record(home / NAME), subjects)
+        return ours[0] if ours else cls(home, read_record(home), subjects)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -63,13 +69,18 @@ class Ledger:
 
     def cautions(self, uncovered: Collection[str]) -> list[str]:
         """If some recordings are `uncovered`, the answers that may have been meant for them."""
+        if not self.path.exists() and (others := sorted(self.path.parent.glob(f"{_STEM}*.json"))):
+            return [
+                f"Not used: {name_some([each.name for each in others], 4)}, with answers for another tier or "
+                f"column of labels. If they are meant for these labels, rename the file {self.path.name}."
+            ]
         answered = {each.recording for each in self.record.clips if each.answer is not None}
         if not (uncovered and (files := [each.file for each in self.stale if each.name in answered])):
             return []
         return [
             f"The answers on {name_some(files, 4)} are not used, as the file is gone or its times have "
             f"changed. Read it with the options of the audit, or if it was renamed, correct its name in "
-            f"{NAME}."
+            f"{self.path.name}."
         ]
 
     def enlist(self, names: list[str]) -> None:
@@ -116,6 +127,13 @@ class Ledger:
                 entries[0].file = self.relative(self.subjects[names[0]].file)
             else:
                 self.stale += entries
+
+
+def file_name_for(options: Options) -> str:
+    """Each tier, or column of labels, has an audit of its own."""
+    column = column_key(options.label_column or "label")
+    kind = options.tier.strip().casefold() if options.tier else column * (column != "label")
+    return f"{_STEM}{'@' * bool(kind)}{quote(kind, safe=' ')}.json"
 
 
 def _lasts_as_long(entry: Audited, subject: Subject) -> bool:

@@ -18,7 +18,6 @@ from graphkernel._runtime.files import content_of, locked, replacing
 from graphkernel.io.text import open_text
 from graphkernel.timeline.segments import Segment
 
-NAME = "graphkernel-audit.json"
 FORMAT = 1
 _ABOUT = "Random clips and a person's answers to them, kept by graphkernel. They are never trained on."
 
