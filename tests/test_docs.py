@@ -99,3 +99,8 @@ def test_the_interface_page_lists_exactly_the_public_modules_and_names():
         assert set(names) == {name for module in modules for name in module.__all__}
         listed += [module.__name__ for module in modules]
     assert sorted(listed) == sorted(PUBLIC)
+
+
+def test_the_example_of_an_audit():
+    share = run_examples("docs/audit.md")["found"].shares["shaking"]
+    assert share.low < 0.33 < share.high

@@ -100,6 +100,12 @@ def test_signals_beat_the_forest(tmp_path, data_folder):
 
 
 @pytest.mark.slow
+def test_an_audit_holds_the_truth_and_beats_the_clips_alone(tmp_path, data_folder):
+    figures = run_quick("audits shares", tmp_path).set_index("figure")["value"]
+    assert figures["share held"] >= 80 and figures["ratio of widths"] < 90
+
+
+@pytest.mark.slow
 def test_the_loop_beats_the_forest_s(tmp_path, data_folder):
     ours, forest = (
         run_quick(f"loop --only {method} --seeds 1", tmp_path / method).set_index("figure")["value"]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import graphkernel
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.events import Listener, ignore, listening, note
+from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.wording import counted
 from graphkernel.io.text import FilePath
 from graphkernel.project import settings
@@ -136,9 +137,11 @@ class Project:
             self._labels.accept(recording, start, end)
 
     def rename(self, old: str, new: str) -> None:
-        """Give a label another name in every recording. If that name is in use, the two are merged."""
-        with self._working():
+        """Give a label another name in every recording and answer. If that is in use, the two are merged."""
+        with self._working(), self._history.step():
             self._labels.rename(old, new)
+            if change := self._auditor().renaming(old, new):
+                self._history.make(change)
 
     def undo(self) -> bool:
         """Take back the last `label`, `review`, `accept` or `rename`. False if there is none."""
@@ -206,7 +209,7 @@ class Project:
 
     def audit_clips(
         self,
-        count: int = 100,
+        count: int | None = 100,
         length: float | str | None = None,
         *,
         output: FilePath | None = None,
@@ -246,7 +249,28 @@ class Project:
     def audit(self, *, scheduler: str | None = None) -> "Audit | None":
         """The error, and each label's corrected share, precision and recall. None until an answer counts."""
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
-            return self._auditor().figures(self._trained(), runner)
+            return self._auditor("An audit", runner).figures(self._trained())
+
+    def summary(
+        self,
+        by: str | Sequence[str] | None = None,
+        bins: float | str | None = None,
+        *,
+        groups: FilePath | None = None,
+        output: FilePath | None = None,
+        scheduler: str | None = None,
+    ) -> list[dict[str, object]]:
+        """Each label's time and bouts in each recording, as rows for `pandas.DataFrame`.
+
+        `by` is "folder", or a column of the sheet of recordings in the data's folder or in `groups`.
+        `bins` is in seconds, or is a time such as "5min". An audit corrects the whole, the groups and their
+        differences.
+        """
+        from graphkernel.project.summary import summarise
+
+        with self._working(makes_cache=False), runner_for(scheduler) as runner:
+            auditor = self._auditor("A summary", runner)
+            return summarise(auditor, self._trained(), by, bins, _path(groups), _path(output))
 
     def report(
         self,
@@ -254,15 +278,16 @@ class Project:
         *,
         tables: FilePath | None = None,
         count: int = 10,
+        by: str | Sequence[str] | None = None,
+        groups: FilePath | None = None,
         scheduler: str | None = None,
     ) -> None:
         """Write one HTML page on what the recordings hold, and its `tables` into a folder."""
         from graphkernel.project.report import write_report
 
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
-            write_report(
-                self._timed_source("A report"), self._trained(), Path(output), _path(tables), count, runner
-            )
+            auditor, model = self._auditor("A report", runner), self._trained()
+            write_report(auditor, model, Path(output), _path(tables), count, by, _path(groups), runner)
 
     def predict(
         self,
@@ -336,10 +361,10 @@ class Project:
             raise InputError("The project has no model yet. Train one, or give `model=`.")
         return self._model.obeying(self._options)
 
-    def _auditor(self, what: str = "An audit") -> "Auditor":
+    def _auditor(self, what: str = "An audit", runner: Runner | None = None) -> "Auditor":
         from graphkernel.project.audit.auditor import Auditor
 
-        return Auditor(self._timed_source(what))
+        return Auditor(self._timed_source(what), runner)
 
     def _source(self) -> Source:
         return self._kind(self._paths, self._options, self._model, self._stock)

@@ -17,6 +17,7 @@ from graphkernel.io.formats import is_binary, is_of_kind, suffixes_of
 from graphkernel.io.tables.joining import Join, find_joins
 from graphkernel.io.workbooks import is_workbook
 from graphkernel.project.destinations import holds_predictions
+from graphkernel.project.recording_sheet import sheets_among
 
 SUFFIXES = suffixes_of("tables")
 UNREAD_SUFFIXES = (
@@ -45,7 +46,8 @@ def find_tables(paths: Sequence[Path], words_to_join: Sequence[str] = ()) -> Fou
     intervals = {file for file in files if len(files) > 1 and file.is_file() and holds_only_intervals(file)}
     if len(intervals) == len(files):  # Then a start and an end are features of the steps.
         intervals = set()
-    data = [file for file in files if file not in intervals]
+    sheets = sheets_among(files)
+    data = [file for file in files if file not in intervals and file not in sheets]
     if (ours := [file for file in data if file not in named and holds_predictions(file)]) != data:
         warn_of_unused(ours, "A table of predictions is not read as data.")
         data = [file for file in data if file not in ours]
@@ -57,7 +59,7 @@ def find_tables(paths: Sequence[Path], words_to_join: Sequence[str] = ()) -> Fou
     _warn_of_copies(copies)
     kept = [file for file in data if file not in copies]
     joins = find_joins(kept, words_to_join) if words_to_join else {}
-    return Found(list(joins or kept), sorted(intervals), data, joins)
+    return Found(list(joins or kept), sorted(intervals - sheets), [*data, *sheets], joins)
 
 
 def _warn_of_copies(copies: list[Path]) -> None:
