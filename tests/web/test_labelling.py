@@ -56,7 +56,7 @@ def test_from_no_labels_to_an_exported_model_with_the_keyboard_alone(start):
     assert screen.press(*["Control+z"] * 3).saved().at_stretch(5) == skipped
     assert not any(each[3] == "accepted" for each in on_disk(name))
 
-    for tabs, file in enumerate(["bouts.csv", "report.html"]):
+    for tabs, file in enumerate(["bouts.csv", "summary.csv", "report.html"]):
         with screen.page.expect_download(timeout=PATIENCE) as download:
             screen.press("e", *["Tab"] * tabs, "Enter")
         download.value.save_as(file)
@@ -64,6 +64,7 @@ def test_from_no_labels_to_an_exported_model_with_the_keyboard_alone(start):
         screen.press("e").dialog.get_by_role("button", name="Model").click()
     download.value.save_as("screen.model")
     assert set(pd.read_csv("bouts.csv").sequence) == {"a", "b"}
+    assert set(pd.read_csv("summary.csv").label) == {"rest", "walk"}
     assert "walk" in Path("report.html").read_text("utf-8")
     assert CliRunner().invoke(main, ["train", "logs", "--model", "command.model"]).exit_code == 0
     X = [pd.read_csv("logs/b.csv")]

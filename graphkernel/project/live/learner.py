@@ -24,7 +24,7 @@ from graphkernel.project.sources.base import FileByFile
 from graphkernel.project.suggestions import Request, choose_stretches
 from graphkernel.project.training import unfitted
 
-EXPORTS = {"bouts": "bouts.csv", "report": "report.html", "model": "labeller.model"}
+EXPORTS = {"bouts": "bouts.csv", "summary": "summary.csv", "report": "report.html", "model": "labeller.model"}
 _WANTED_WIDTH = 0.1  # Of an interval.
 _MOST_KNOTS, _FEWEST_KNOTS = 4_000_000, 2_000  # Of the confidence: in all the recordings, and in one.
 
@@ -208,6 +208,8 @@ class Learner(Project):
                 self._exported = wishes.labels_edition
             if path.name == EXPORTS["bouts"]:
                 self.predict(path, format="intervals", keep_known=True)
+            elif path.name == EXPORTS["summary"]:
+                self.summary(output=path)
             elif path.name == EXPORTS["report"]:
                 self.report(path)
 

@@ -148,7 +148,7 @@ class LiveProject(AuditingProject):
         if agenda.standing.current is None and source is not None:
             for place in agenda.fresh(entries)[:1]:
                 agenda.standing = agenda.standing._replace(current=Visit(place))
-                remember(source, [place[:3]])
+                remember(source, [place])
         current = agenda.standing.current
         if current and (edition := self.forecasts.latest.get(name := current.place.recording)):
             agenda.foresee(edition.predictions, entries[name])

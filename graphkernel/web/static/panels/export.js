@@ -8,6 +8,7 @@ import { ask } from "./questions.js";
 
 const KINDS = [
   ["bouts", "Bouts", "A table with a row for each bout: your labels, and predictions for the rest."],
+  ["summary", "Summary", "Each label's time and bouts in each recording, for R or pandas."],
   ["report", "Report", "One page on what the recordings hold, and how far to trust it."],
   ["model", "Model", "To label other recordings with graphkernel predict."],
 ];
