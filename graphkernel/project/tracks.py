@@ -56,6 +56,7 @@ def open_track(source: TimedSource, name: str, path: Path, tier: str | None) -> 
     """The annotation to write at `path`. ELAN links to a sound, and Raven's boxes span its band."""
     subject, reading = source.shelf.subjects[name], source.shelf.reading
     like = Source(path, "", tier, subject.sample_rate, subject.key, reading.tier_is_optional)
+    like = like._replace(frame_rate=subject.recording.clock.frame_rate)
     try:
         return Placed(
             Annotation.to_write_in(path, like), subject.recording, reading.alignment, is_checked=False

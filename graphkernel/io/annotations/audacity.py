@@ -47,9 +47,14 @@ def edit_audacity(source: Source, revise: Revise, added: Sequence[Segment], dura
     entries = _entries(source)
     have_durations = _have_durations(entries)
 
-    def line(segment: Segment, fields: list[str]) -> str:
+    def line(segment: Segment, further: list[str]) -> str:
+        if any(mark in segment.label for mark in "\t\r\n"):
+            raise InputError(
+                f"Audacity cannot hold a tab or line break, as in {segment.label!r}. Use a TextGrid.",
+                source.path,
+            )
         times = [segment.start, segment.end, *([segment.end - segment.start] if have_durations else [])]
-        return "\t".join([*(f"{time:.6f}" for time in times), *fields]) + "\n"
+        return "\t".join([*(f"{time:.6f}" for time in times), segment.label, *further]) + "\n"
 
     kept = [
         (piece, entry, piece == segment)
@@ -60,16 +65,10 @@ def edit_audacity(source: Source, revise: Revise, added: Sequence[Segment], dura
     lines = [
         (piece.start, entry.text)
         if is_same and has_ends
-        else (piece.start, line(piece, entry.texts(have_durations)) + entry.text.partition("\n")[2])
+        else (piece.start, line(piece, entry.texts(have_durations)[1:]) + entry.text.partition("\n")[2])
         for piece, entry, is_same in kept
     ]
-    for segment in added:
-        if any(mark in segment.label for mark in "\t\r\n"):
-            raise InputError(
-                f"Audacity cannot hold a tab or line break, as in {segment.label!r}. Use a TextGrid.",
-                source.path,
-            )
-        lines.append((segment.start, line(segment, [segment.label])))
+    lines += [(segment.start, line(segment, [])) for segment in added]
     return "".join(text for _, text in sorted(lines, key=lambda each: each[0]))
 
 

@@ -62,13 +62,12 @@ def with_observation(source: Source) -> Source:
     observation |= {"close_behaviors_between_videos": False, "scan_sampling_time": 0}
     if medium := _medium_of(Path(recording), Path(source.path)):
         observation |= {"type": "MEDIA", "file": {str(n): [medium] * (n == 1) for n in range(1, 9)}}
-        # BORIS measures the file when the observation is opened.
-        observation["media_info"] = {
-            "length": {},
-            "fps": {},
-            "hasVideo": {},
-            "hasAudio": {},
-            "offset": {"1": 0},
+        is_video = Path(medium).suffix.lower() in VIDEOS
+        rate = source.frame_rate if is_video else 0  # Without it, BORIS measures the file itself.
+        about: Json = {"length": {}, "fps": {} if rate is None else {medium: rate}, "offset": {"1": 0}}
+        observation["media_info"] = about | {
+            "hasVideo": {medium: is_video},
+            "hasAudio": {medium: not is_video},
         }
     project: Json = {"time_format": "hh:mm:ss", "project_date": now, "project_name": name}
     project |= {
@@ -111,7 +110,7 @@ def edit_project(source: Source, revise: Revise, added: Sequence[Segment], durat
         )
         events = (event for first, last in bouts for event in ([first] if first is last else [first, last]))
         observation["events"] = sorted(events, key=lambda event: event[0])
-        _declare(project, subject, [each.label for each in added], source)
+        _declare(project, subject, [each.first[2] for each in bouts if each.first is not each.last], source)
         if observation["type"] == "MEDIA":
             for medium in observation["file"]["1"]:
                 observation["media_info"].setdefault("length", {}).setdefault(medium, round(duration, 3))
@@ -218,9 +217,10 @@ def _piece(bout: _Bout, piece: Segment) -> _Bout:
         list(event) if event[0] == time else [round(time, 3), *event[1:5]]
         for event, time in zip(bout, piece[:2], strict=True)
     )
+    first[2] = last[2] = bout.first[2] if piece.label == bout.segment.label else piece.label
     if first[4] == mark_for(bout.segment):
         first[4] = mark_for(_Bout(first, last).segment)
-    return _Bout(first, last)
+    return _Bout(first, first if bout.first is bout.last else last)
 
 
 def _declare(project: Json, subject: str, labels: list[str], source: Source) -> None:
@@ -230,7 +230,7 @@ def _declare(project: Json, subject: str, labels: list[str], source: Source) -> 
         subjects[_next_index(subjects)] = {"key": "", "name": subject, "description": ""}
     for label in sorted(set(labels)):
         kind = next((each["type"] for each in ethogram.values() if each["code"] == label), None)
-        if "|" in label or not (kind or _STATE).startswith(_STATE):
+        if (kind is None and "|" in label) or not (kind or _STATE).startswith(_STATE):
             raise InputError(
                 f"BORIS cannot hold {label!r} as a state. Give the label another name.", source.path
             )

@@ -16,7 +16,9 @@ _UNSCORED = "sleep stage ?"  # One of the format's standard texts.
 def holds_intervals(path: Path) -> bool:
     """Not just moments, such as `Lights off`. A damaged file counts, so that it is refused."""
     with suppress(InputError):
-        return not EdfFile.at(path).channels or any(map(is_labelled, parse_edf(Source(path, "")).segments))
+        if not (file := EdfFile.at(path)).notes:
+            return False
+        return not file.channels or any(map(is_labelled, parse_edf(Source(path, "")).segments))
     return True
 
 

@@ -54,8 +54,9 @@ def as_table(source: Source) -> Source:
 
 
 def _named_by_tier(source: Source) -> _Table | None:
-    name, path = (source.tier or "").partition("/")[0].casefold(), Path(source.path)
-    return next((each for each in _tables(path, Version.settled(path)) if each.name.casefold() == name), None)
+    name, path = (source.tier or "").partition("/")[0], Path(source.path)
+    alike = [each for each in _tables(path, Version.settled(path)) if each.name.casefold() == name.casefold()]
+    return min(alike, key=lambda each: each.name != name, default=None)
 
 
 @lru_cache(maxsize=64)

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     sample_rate: float | None = 16000
     recording: str | None = None  # Whose rows to read, in a table that labels several.
     tier_is_optional: bool = False  # If so, a file without that tier is read as if none had been named.
+    frame_rate: float | None = None  # Of the recording's video, if its steps are frames.
 
     def samples_per_second(self) -> float:
         if not self.sample_rate:

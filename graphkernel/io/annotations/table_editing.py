@@ -61,7 +61,9 @@ def edit_table(source: Source, revise: Revise, added: Sequence[Segment], duratio
     for each in chosen:
         segment = segment_of(each, column, table, source)
         if (pieces := list(revise(segment))) != [segment]:
-            rows = "".join(writer.piece(each, segment, piece, index) for index, piece in enumerate(pieces))
+            rows = "".join(
+                writer.piece(each, segment, piece, index, column) for index, piece in enumerate(pieces)
+            )
             height = 1 + "".join(each.cells).count("\n")
             lines[each.line - 1 : each.line - 1 + height] = [rows] + [""] * (height - 1)
     text = "".join([*lines, *(writer.new(segment, column) for segment in added)])
@@ -95,17 +97,14 @@ class _RowWriter:
         self._has_am_or_pm = any(re.search(r"[ap]\.?\s?m", cell, re.IGNORECASE) for cell in typed)
 
     def new(self, segment: Segment, column: int) -> str:
-        if self._headings.is_raven and any(mark in segment.label for mark in "\t\r\n"):
-            raise InputError(
-                f"Raven cannot hold a tab or line break, as in {segment.label!r}. Use a TextGrid.",
-                self._source.path,
-            )
         cells = self._shared | dict.fromkeys(self._numbering, str(next(self._numbers)))
         cells |= self._time_cells(segment, self._origin, self._sample) | self._offset_cells(segment.start)
-        return self._row(cells | {column: protect(segment.label)})
+        return self._row(cells | {column: self._label_cell(segment.label)})
 
-    def piece(self, interval: Interval, whole: Segment, piece: Segment, index: int) -> str:
+    def piece(self, interval: Interval, whole: Segment, piece: Segment, index: int, column: int) -> str:
         cells = dict(enumerate(interval.cells))
+        if piece.label != whole.label:
+            cells[column] = self._label_cell(piece.label)
         before, after = (self._time_cells(each, interval.origin, interval) for each in (whole, piece))
         cells |= {at: cell for at, cell in after.items() if self._table.is_dated or cell != before[at]}
         if piece.start != whole.start and piece.start >= 0 and (offset := self._offset_cells(piece.start)):
@@ -113,6 +112,14 @@ class _RowWriter:
         if index:
             cells |= {at: str(self._split[cells[at], index]) for at in self._numbering}
         return self._row(cells)
+
+    def _label_cell(self, label: str) -> str:
+        if self._headings.is_raven and any(mark in label for mark in "\t\r\n"):
+            raise InputError(
+                f"Raven cannot hold a tab or line break, as in {label!r}. Use a TextGrid.",
+                self._source.path,
+            )
+        return protect(label)
 
     def _naming_cells(self, intervals: list[Interval]) -> _Cells:
         table, recording = self._table, self._source.recording

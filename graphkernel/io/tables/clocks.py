@@ -17,6 +17,10 @@ _FEWEST_TICKS = 4  # For each start. Fewer could be a setting that was turned up
 _JITTER = 0.02  # The share of a clock's ticks that may go backwards.
 
 
+def is_named_like_a_clock(name: str) -> bool:
+    return _NAME_OF_A_CLOCK.fullmatch(column_key(name)) is not None
+
+
 def clocks_among(dataset: Dataset) -> list[str]:
     """The features that are a time or a row number, which would be learned by heart and fail on new data.
 
@@ -34,7 +38,7 @@ def clocks_among(dataset: Dataset) -> list[str]:
             continue
         moves = np.abs(new - old)[new != old]
         is_even = np.mean(np.isclose(moves, np.median(moves), rtol=0.05)) > 0.75
-        if not (is_even or _NAME_OF_A_CLOCK.fullmatch(column_key(name))):
+        if not (is_even or is_named_like_a_clock(name)):
             raise InputError(
                 f"The column {name!r} runs one way, like a time or a row number. If it is one, give "
                 f"`time_column={name!r}` or `ignore_columns={name!r}`. If it is a measurement, name every "

@@ -51,16 +51,30 @@ def _fixed(file: Hdf5, group: h5py.Group) -> _Frame:
         names = _names(file, group, f"block{number}_items")
         block = file.dataset(f"block{number}_values", group)
         if block.dtype.kind == "O" or "value_type" in block.attrs:
-            raise InputError(
-                f"its columns {name_some(list(map(pose_name, names)))} are empty or not numbers, and may be "
-                "pickled, which is never opened. Save the table as CSV or Parquet.",
-                file.path,
-            )
+            raise _not_plain(names, file)
         values = file.read(block.name)
-        columns |= zip(names, values.T if block.attrs.get("transposed") else values, strict=True)
+        columns |= zip(names, values.T if _is_transposed(block) else values, strict=True)
     has_index = attribute(group, "axis1_variety") == "regular"
     index = file.read("axis1", group) if has_index else None
     return index, {name: columns[name] for name in _names(file, group, "axis0")}
+
+
+def _is_transposed(block: h5py.Dataset) -> bool:
+    """PyTables stores a truth value as a field of bits, which h5py cannot always convert."""
+    if "transposed" not in block.attrs:
+        return False
+    stored = block.attrs.get_id("transposed")
+    value = np.zeros(stored.shape, f"u{stored.get_type().get_size()}")
+    stored.read(value, stored.get_type())
+    return bool(value)
+
+
+def _not_plain(columns: list[_Column], file: Hdf5) -> InputError:
+    return InputError(
+        f"{name_some(list(map(pose_name, columns)))} is stored in a form that only pandas reads, which may be "
+        "a pickle. Save the table as CSV or Parquet.",
+        file.path,
+    )
 
 
 def _names(file: Hdf5, group: h5py.Group, key: str) -> list[_Column]:
@@ -84,12 +98,11 @@ def _table(file: Hdf5, group: h5py.Group) -> _Frame:
     for field in (rows.dtype.names or ())[1:]:
         names = _pickled_names(file, table, f"{field}_kind")
         values = rows[field].reshape(len(rows), len(names))
-        if attribute(table, f"{field}_meta") == "category":
-            raise InputError(f"{pose_name(names[0])!r} is categorical. Save the table as CSV.", file.path)
-        if (kind := attribute(table, f"{field}_dtype")).startswith(("datetime64", "timedelta64")):
-            values = values.astype(kind if "[" in kind else f"{kind}[ns]")
+        is_of_times = attribute(table, f"{field}_dtype").startswith(("datetime", "timedelta"))
+        if is_of_times or attribute(table, f"{field}_meta") == "category":
+            raise _not_plain(names, file)
         if values.dtype.kind == "S":
-            values = np.where(values == attribute(group, "nan_rep").encode(), b"", values)
+            values = np.where(values == b"nan", b"", values)  # pandas writes that for an empty cell.
         columns |= zip(names, values.T, strict=True)
     return rows["index"], {name: columns[name] for name in _pickled_names(file, group, "non_index_axes")}
 

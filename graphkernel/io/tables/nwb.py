@@ -25,6 +25,7 @@ from graphkernel.io.tables.header import ColumnChoice, how_to_fill, how_to_ignor
 from graphkernel.io.tables.merging import select_columns
 from graphkernel.io.tables.pacing import at_steady_rate, on_clock
 from graphkernel.io.tables.stamps import Stamps
+from graphkernel.io.text import MAX_BYTES
 from graphkernel.timeline.clock import SECONDS, Clock
 
 _POSE = "PoseEstimationSeries"
@@ -73,6 +74,7 @@ def read_series(file: Hdf5, choice: ColumnChoice) -> Dataset:
     wanted: dict[h5py.Group, list[_Channel]] = {}
     for at, name in chosen.items():
         wanted.setdefault(channels[at].series, []).append(channels[at]._replace(name=name))
+    _check_size(file, wanted)
     on_clocks: dict[bytes, list[list[_Channel]]] = {}
     for group, own in wanted.items():
         on_clocks.setdefault(_clock_key(file, group), []).append(own)
@@ -118,6 +120,17 @@ def _spelled_out(names: Sequence[str], channels: list[_Channel]) -> list[str]:
         members.setdefault(column_key(each.owner), []).append(each.name)
     several = {key: own for key, own in members.items() if len(own) > 1}
     return [own for name in names for own in several.get(column_key(name), [name])]
+
+
+def _check_size(file: Hdf5, wanted: dict[h5py.Group, list[_Channel]]) -> None:
+    """Raw voltages often lie beside the few series that tell of behaviour."""
+    sizes = {own[0].owner: 8 * len(file.dataset("data", group)) * len(own) for group, own in wanted.items()}
+    if sum(sizes.values()) > MAX_BYTES:
+        raise InputError(
+            f"its series {name_some(list(sizes))} hold more than the limit of {MAX_BYTES / 2**30:g} GiB. Give "
+            f"`ignore_columns={max(sizes, key=sizes.__getitem__)!r}`, or choose some with `feature_columns=`.",
+            file.path,
+        )
 
 
 def _clock_key(file: Hdf5, group: h5py.Group) -> bytes:

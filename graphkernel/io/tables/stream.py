@@ -17,12 +17,12 @@ from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.named import named_steps
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import offsets_of
-from graphkernel._runtime.stream import Part, Runner, Stream
+from graphkernel._runtime.stream import SMALL_BYTES, Part, Runner, Stream
 from graphkernel._runtime.warning import warn
 from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.dataset import Dataset, as_target, label_runs, name_of, timelines_of
-from graphkernel.io.formats import format_of
+from graphkernel.io.formats import format_of, is_binary
 from graphkernel.io.tables.joining import Join
 from graphkernel.io.tables.merging import merge, select_columns, without_labels
 from graphkernel.io.tables.missing import without_labels_where_missing
@@ -124,7 +124,7 @@ class TableStream:
         """
         parts, choice = [_part_of(file, joins.get(file)) for file in files], reader.choice
         joined_as = {file: join.as_one_file for file, join in joins.items()}
-        reader = replace(reader, holds_steps=runner.can_hold(parts))
+        reader = replace(reader, holds_steps=can_hold(runner, parts))
         if not reader.holds_steps:
             reader.held.steps.clear()
         if not runner.is_here:  # A worker has no use for what is held here.
@@ -284,6 +284,12 @@ class TableStream:
         return Survey(
             sequences, LabelRuns.joined(labels), replace(self.outline, data=np.concatenate(samples))
         )
+
+
+def can_hold(runner: Runner, parts: Sequence[Part]) -> bool:
+    """Samples take far more room than in an EDF or HDF5 file, so a large one counts as several."""
+    is_large = any(part.size > SMALL_BYTES and part.file and is_binary(part.file, "tables") for part in parts)
+    return runner.can_hold([*parts, *parts] if is_large else parts)
 
 
 def _part_of(file: Path, join: Join | None) -> Part:

@@ -22,7 +22,7 @@ from graphkernel.io.formats import format_of
 from graphkernel.io.tables.clocks import clocks_among
 from graphkernel.io.tables.header import ColumnChoice
 from graphkernel.io.tables.reader import Reader
-from graphkernel.io.tables.stream import Survey, TableStream
+from graphkernel.io.tables.stream import Survey, TableStream, can_hold
 from graphkernel.project.destinations import Inputs
 from graphkernel.project.journal import version_of
 from graphkernel.project.saved_model import SavedModel
@@ -64,6 +64,12 @@ class Tables(TimedSource):
         self.notes = {}
         self._tables = self._open(choice, Runner(verbose=True), self.notes)
         return list(self.shelf.subjects.values())
+
+    def steps_of(self, subject: Subject) -> Dataset:
+        """All that is in its file, without labels. Call `subjects` first."""
+        stream = self._tables.unlabelled
+        dataset: Dataset = stream.load(stream.parts[self.files.index(subject.file)].item)
+        return dataset
 
     def column_of(self, subject: Subject, known: dict[str, Any]) -> Intervals:
         at = self.files.index(subject.file)
@@ -246,7 +252,7 @@ class Tables(TimedSource):
     def _open(
         self, choice: ColumnChoice, runner: Runner, notes: dict[Path, Any], left_out: Sequence[str] = ()
     ) -> TableStream:
-        is_large = runner.is_here and not runner.can_hold(list(map(Part.of_file, self.files)))
+        is_large = runner.is_here and not can_hold(runner, list(map(Part.of_file, self.files)))
         reader = Reader(choice, self.options.decimal, self.stock.cache(is_needed=is_large), self.stock.tables)
         tables = TableStream.open(
             self.files, self.labelled, reader, runner, notes, left_out, self.found.joins
