@@ -11,6 +11,8 @@ from lab_files import add_intervals, add_series, new_nwb, write_deeplabcut, writ
 
 from graphkernel import Project
 from graphkernel.io import read_annotation, read_table
+from graphkernel.io.tables.header import ColumnChoice
+from graphkernel.io.tables.reader import File, Reader
 
 NAN = np.nan
 COLUMNS = [
@@ -196,6 +198,19 @@ def test_nwb_poses_of_two_animals_have_a_linked_skeleton_and_may_count_frames():
     read = read_table("p.nwb", rate=30)
     assert read.feature_names[:2] == ["m1_ear_x", "m1_ear_y"] and read.skeleton == [("m2_nose", "m2_ear")]
     assert (read.timelines[0].period, read_table("p.nwb").timelines[0].period) == (pytest.approx(1 / 30), 1)
+
+
+def test_a_point_of_low_confidence_in_nwb_is_a_hole_for_the_model_too():
+    with new_nwb("p.nwb") as file:
+        for point in ("nose", "ear"):
+            series = add_series(
+                file, f"processing/b/m/{point}", np.ones((9, 2)), "PoseEstimationSeries", rate=30
+            )
+            series["confidence"] = np.r_[0.1 if point == "nose" else 1, np.ones(8)]
+    for features in (None, ["ear_x", "ear_y", "nose_x", "nose_y"]):
+        choice = ColumnChoice(features=features, holes=True, min_likelihood=0.5)
+        (steps,) = Reader(choice).dataset(File.at(Path("p.nwb"))).data
+        np.testing.assert_array_equal(steps[:2], [[1, 1, NAN, NAN], [1, 1, 1, 1]])
 
 
 @pytest.mark.parametrize(

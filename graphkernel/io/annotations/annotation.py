@@ -39,9 +39,8 @@ class File:
 
     def __init__(self, path: Path):
         self.path, self._is_binary = path, is_binary(path, "annotations") and path.exists()
-        self.content = (
-            b"" if self._is_binary else content_of(path)
-        )  # It may hold a night, and is never written.
+        # A binary file may hold a whole night, and is never written.
+        self.content = b"" if self._is_binary else content_of(path)
         self.entry = None if self.content is None else entry_of(path)
 
     @cached_property

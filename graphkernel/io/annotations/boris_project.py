@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from graphkernel._runtime.errors import InputError
+from graphkernel.io import video
 from graphkernel.io.annotations.boris import mark_for
-from graphkernel.io.annotations.names import VIDEOS, media_stem, without_suffix
+from graphkernel.io.annotations.names import media_stem, without_suffix
 from graphkernel.io.annotations.source import DEFAULT_TIER, Editor, Revise, Source
 from graphkernel.io.annotations.table import choose_labels, read_intervals
 from graphkernel.io.cells import protect, read_text_cell
@@ -62,7 +63,7 @@ def with_observation(source: Source) -> Source:
     observation |= {"close_behaviors_between_videos": False, "scan_sampling_time": 0}
     if medium := _medium_of(Path(recording), Path(source.path)):
         observation |= {"type": "MEDIA", "file": {str(n): [medium] * (n == 1) for n in range(1, 9)}}
-        is_video = Path(medium).suffix.lower() in VIDEOS
+        is_video = Path(medium).suffix.lower() in video.SUFFIXES
         rate = source.frame_rate if is_video else 0  # Without it, BORIS measures the file itself.
         about: Json = {"length": {}, "fps": {} if rate is None else {medium: rate}, "offset": {"1": 0}}
         observation["media_info"] = about | {
@@ -186,7 +187,7 @@ def _medium_of(recording: Path, project: Path) -> str | None:
         file
         for folder in folders
         for file in sorted(folder.iterdir())
-        if file.stem == stem and file.suffix.lower() in VIDEOS
+        if file.stem == stem and file.suffix.lower() in video.SUFFIXES
     )
     medium = recording if recording.suffix.lower() in suffixes_of("sound") else next(videos, None)
     if medium is None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from graphkernel._runtime.errors import InputError
 from graphkernel.io.text import FilePath
 
-VIDEOS = (".mp4", ".avi", ".mov", ".mkv", ".mpg", ".mpeg", ".wmv", ".webm", ".m4v", ".mts")
 # What a night's files have after its name. In Sleep-EDF, the letter before that is the scorer's.
 _OF_A_NIGHT = re.compile(
     r"((?<=^S[CT]\d{4}[A-Z])\w)?[-_. ]+(psg|hypno(gram)?|(sleep[-_ ]?)?(scoring|stages|staging)|base)$",

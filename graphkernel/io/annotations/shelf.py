@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
+from graphkernel.io import video
 from graphkernel.io.annotations.annotation import Annotation, File, is_table_of_bouts, noted_digests
 from graphkernel.io.annotations.files import (
     headings_of,
@@ -26,7 +27,7 @@ from graphkernel.io.annotations.matching import (
     is_suggestions,
     lookalikes,
 )
-from graphkernel.io.annotations.names import VIDEOS, annotated_stem, media_stem
+from graphkernel.io.annotations.names import annotated_stem, media_stem
 from graphkernel.io.annotations.placed import Layers, Placed
 from graphkernel.io.annotations.source import Source
 from graphkernel.io.dataset import warn_of_case_clashes
@@ -226,7 +227,7 @@ class Shelf:
         siblings = (subject.file.parent / f"{media_stem(name)}{subject.file.suffix}" for name in media)
         is_another = any(each.is_file() and not headings_of(each) for each in siblings)
         headings = headings_of(file.path)
-        is_of_a_video = any(name.suffix.lower() in VIDEOS for name in media) or (
+        is_of_a_video = any(name.suffix.lower() in video.SUFFIXES for name in media) or (
             headings is not None
             and headings.is_boris
             and subject.file.suffix not in (name.suffix for name in media)

@@ -41,6 +41,7 @@ def choose_channels(
         ignored=[*choice.ignored, *on_request],
         required=[name for name in choice.required if name not in of_tables],
         holes=choice.holes,
+        min_likelihood=choice.min_likelihood,
     )
     positions = choice.locate(tuple(names), str(path), path)
     if positions.label is not None and names[positions.label] not in choice.ignored:

@@ -71,8 +71,8 @@ def _is_transposed(block: h5py.Dataset) -> bool:
 
 def _not_plain(columns: list[_Column], file: Hdf5) -> InputError:
     return InputError(
-        f"{name_some(list(map(pose_name, columns)))} is stored in a form that only pandas reads, which may be "
-        "a pickle. Save the table as CSV or Parquet.",
+        f"{name_some(list(map(pose_name, columns)))} is stored in a form that only pandas reads, which may "
+        "be a pickle. Save the table as CSV or Parquet.",
         file.path,
     )
 

@@ -54,7 +54,7 @@ def read_steps(path: FilePath, choice: ColumnChoice) -> Dataset:
     dataset = group_numbered_rows(values, None, owners, [name_of(path)] * len(pieces), list(chosen.values()))
     units = [(name, file.channels[at].unit) for at, name in chosen.items()]
     dataset = replace(dataset, timelines=timelines, unread_columns=unread, units=units)
-    return select_columns(dataset, choice.features, path, choice.holes) if choice.features else dataset
+    return select_columns(dataset, choice.features_among(list(chosen.values())), path, choice.holes)
 
 
 def _between_pauses(onsets: np.ndarray, file: EdfFile, period: float) -> list[range]:

@@ -86,7 +86,9 @@ def read_joined(join: Join, choice: ColumnChoice) -> Dataset:
         dataset = on_one_clock(list(own.values()), name, choice.holes, place)
         group = next((part.groups[0] for part in own.values() if part.groups), None)
         dataset = replace(dataset, groups=None if group is None else [group] * len(dataset.names))
-        joined.append(select_columns(dataset, choice.features or list(chosen.values()), place, choice.holes))
+        joined.append(
+            select_columns(dataset, choice.features_among(list(chosen.values())), place, choice.holes)
+        )
     return replace(concatenated(joined), unread_columns=unread)
 
 

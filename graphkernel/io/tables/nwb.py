@@ -86,7 +86,7 @@ def read_series(file: Hdf5, choice: ColumnChoice) -> Dataset:
         (name, attribute(file.dataset("data", channels[at].series), "unit")) for at, name in chosen.items()
     ]
     dataset = replace(dataset, unread_columns=unread, skeleton=_skeleton(file, owners), units=units)
-    return select_columns(dataset, choice.features or list(chosen.values()), path, choice.holes)
+    return select_columns(dataset, choice.features_among(list(chosen.values())), path, choice.holes)
 
 
 def _type_of(group: h5py.Group) -> str:
@@ -127,8 +127,9 @@ def _check_size(file: Hdf5, wanted: dict[h5py.Group, list[_Channel]]) -> None:
     sizes = {own[0].owner: 8 * len(file.dataset("data", group)) * len(own) for group, own in wanted.items()}
     if sum(sizes.values()) > MAX_BYTES:
         raise InputError(
-            f"its series {name_some(list(sizes))} hold more than the limit of {MAX_BYTES / 2**30:g} GiB. Give "
-            f"`ignore_columns={max(sizes, key=sizes.__getitem__)!r}`, or choose some with `feature_columns=`.",
+            f"its series {name_some(list(sizes))} hold more than the limit of {MAX_BYTES / 2**30:g} GiB. "
+            f"Give `ignore_columns={max(sizes, key=sizes.__getitem__)!r}`, or choose some with "
+            "`feature_columns=`.",
             file.path,
         )
 

@@ -52,6 +52,9 @@ class Tables(TimedSource):
     def identity(self) -> object:
         return super().identity(), list(map(Version.settled, self.found.joined))
 
+    def versions(self) -> dict[Path, str]:
+        return dict(zip(self.files, map(self._version_of, self.files), strict=True))
+
     def inputs(self, *others: Path | None, with_annotations: bool = True, with_model: bool = True) -> Inputs:
         return super().inputs(
             *self.found.joined, *others, with_annotations=with_annotations, with_model=with_model
@@ -73,8 +76,7 @@ class Tables(TimedSource):
 
     def column_of(self, subject: Subject, known: dict[str, Any]) -> Intervals:
         at = self.files.index(subject.file)
-        versions = list(map(version_of, [subject.file, *self.found.joined]))
-        outline, key = self._tables.outlines[at], f"labels {versions} {self.options}"
+        outline, key = self._tables.outlines[at], f"labels {self._version_of(subject.file)} {self.options}"
         if key not in known and (outline.text_labels or outline.has_other_labels):
             (known[key],) = self._tables.datasets.taking([at]).map(_column_by_recording, stage="Reading")
         return Intervals(known.get(key, {}).get(subject.recording.name, ()))
@@ -156,6 +158,10 @@ class Tables(TimedSource):
             f"In a table, {column} is missing or empty. Name the right one with `label_column=`, or a file "
             "or folder of labelled intervals with `annotations=`."
         )
+
+    def _version_of(self, file: Path) -> str:
+        join = self.found.joins.get(file)
+        return " ".join(map(version_of, join.paths if join else [file]))
 
     def _surveyed(
         self, choice: ColumnChoice, runner: Runner, left_out: Sequence[str] = ()
