@@ -6,10 +6,12 @@ from scipy import sparse
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.matrices import Matrix
 from graphkernel._data.sequence_stream import SequenceStream
+from graphkernel._runtime.mapped import let_go
+from graphkernel._runtime.threads import blocks
 
 _SKETCH_SIZE = 256
 _SPARE = 4  # A row that occurs once in its sequence may recur in another.
-_BLOCK_ENTRIES = 1 << 16
+_BLOCK_ENTRIES = _BLOCK_ROWS = 1 << 16
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,7 +54,10 @@ def _fingerprints(values: Matrix) -> np.ndarray:
 def _lowest_hashes(sequence: Matrix, index: int, spans: np.ndarray) -> np.ndarray:
     """Of the rows in these spans. A hash that recurs is given twice."""
     rows = np.concatenate([np.arange(start, stop) for start, stop in spans.tolist()])
-    hashes, counts = np.unique(_hashes(sequence[rows]), return_counts=True)
+    for block in blocks(len(rows), _BLOCK_ROWS):  # Each row's number gives way to its hash.
+        rows[block] = _hashes(sequence[rows[block]])
+        let_go(sequence)
+    hashes, counts = np.unique(rows, return_counts=True)
     is_low = np.cumsum(counts == 1) <= _SPARE * _SKETCH_SIZE
     return np.repeat(hashes[is_low], np.minimum(counts[is_low], 2))
 

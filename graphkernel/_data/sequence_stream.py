@@ -12,10 +12,12 @@ from scipy import sparse
 from graphkernel._data.matrices import Matrix
 from graphkernel._data.sequences import Sequences, join, offsets_of
 from graphkernel._runtime.errors import InputError, naming
+from graphkernel._runtime.mapped import let_go
 from graphkernel._runtime.stream import Part, Stream
-from graphkernel._runtime.threads import thread_count, thread_map
+from graphkernel._runtime.threads import blocks, thread_count, thread_map
 
 Work = Callable[[Matrix, int, Any], Any]  # On a sequence, its index, and what is wanted of it.
+_BLOCK_ROWS = 1 << 14
 
 
 class Layout(NamedTuple):
@@ -146,4 +148,10 @@ def _work_on_items(work: Work, n_jobs: int | None, items: Sequence[Any], request
 
 
 def _rows_of(sequence: Matrix, index: int, steps: np.ndarray) -> Matrix:
-    return sequence[steps]
+    if not isinstance(sequence, np.ndarray) or len(steps) <= _BLOCK_ROWS:
+        return sequence[steps]
+    rows = np.empty((len(steps), sequence.shape[1]), sequence.dtype)
+    for block in blocks(len(steps), _BLOCK_ROWS):
+        rows[block] = sequence[steps[block]]
+        let_go(sequence)
+    return rows

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from graphkernel._runtime.mapped import CacheMap, let_go
 from graphkernel._runtime.packing import pack, unpack
 
 NAME = ".graphkernel-cache"
@@ -106,6 +107,7 @@ class Cache:
                 with suppress(OSError):
                     os.utime(path)  # It is in use.
                 self._note_checked(path)
+                let_go(content)
             file.seek(0)
             file.readline()
             tree, sizes = json.loads(file.readline())
@@ -183,7 +185,7 @@ def _digest(*facts: object) -> str:
 def _content_of(file: BinaryIO, size: int, is_mapped: bool) -> np.ndarray:
     """Either way it can be written to, and so needs no compiled code of its own."""
     if is_mapped:
-        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY), np.uint8)
+        return np.frombuffer(CacheMap(file.fileno(), 0, access=mmap.ACCESS_COPY), np.uint8)
     return np.fromfile(file, np.uint8, size)
 
 

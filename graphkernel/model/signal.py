@@ -160,7 +160,9 @@ class SignalModel(ChainModel):
         breaks = np.flatnonzero(breaks_in(states, self.n_phases))
         bouts = Runs.of(states // self.n_phases, breaks)
         least = np.zeros(len(bouts.codes)) if limits is None else limits.least[bouts.codes]
-        steps = steps_of_samples(bouts, least, recording.values[self._telling], self.stride, self.sharpening)
+        values = recording.values
+        telling = values[self._telling] if isinstance(values, np.ndarray) else values
+        steps = steps_of_samples(bouts, least, telling, self.stride, self.sharpening)
         is_break = np.zeros(len(steps), bool)
         is_break[np.searchsorted(steps, breaks)] = True
         return steps, is_break

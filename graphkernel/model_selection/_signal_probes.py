@@ -1,10 +1,13 @@
 """What `suggest` sees of a raw signal at a few samples."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.ndimage import uniform_filter1d
 
 from graphkernel._data.matrices import Matrix
+from graphkernel.features.signal.on_demand import OnDemand
 from graphkernel.features.signal.statistics import Recording, describe
 from graphkernel.features.signal.transformer import SignalFeatures
 
@@ -31,8 +34,11 @@ def _without_spikes(recording: Recording) -> Recording:
     values = recording.values
     sample = values[:, :: 1 + values.shape[1] // _MEASURED_SAMPLES]
     low, high = np.quantile(sample, [_WILD_SHARE, 1 - _WILD_SHARE], axis=1, keepdims=True)
-    np.clip(values, low, high, out=values)
-    return recording._replace(spread=sample.std(axis=1, keepdims=True) + np.float32(1e-3))
+    if isinstance(values, OnDemand):
+        values, sample = replace(values, bounds=np.hstack([low, high]).T), sample.clip(low, high)
+    else:
+        np.clip(values, low, high, out=values)
+    return recording._replace(values=values, spread=sample.std(axis=1, keepdims=True) + np.float32(1e-3))
 
 
 def _health(x: np.ndarray, length: int, samples: np.ndarray) -> np.ndarray:

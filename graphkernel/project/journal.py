@@ -30,7 +30,7 @@ class Journal:
     def __init__(
         self,
         output: Path | None,
-        files: list[Path],
+        versions: dict[Path, str],
         model: Path | None,
         options: dict[str, Any],
         resume: bool,
@@ -38,7 +38,7 @@ class Journal:
         """A `model` that is in no file cannot be known again, so its run cannot be resumed."""
         self.folder = _folder_for(output) if output and model and can_resume(output) else None
         self._output = output
-        self.versions = {file: version_of(file) for file in files}  # Before they are read.
+        self.versions = versions  # Of the files, before they are read.
         self.notes: dict[Path, Any] = {}  # For the kind of data to fill.
         self.was_interrupted = self.folder is not None and (self.folder / _RUN).is_file()
         self.is_resumed = resume and self.was_interrupted

@@ -310,7 +310,7 @@ class Project:
                 | source.asked.given()
                 | {"format": form, "keep_known": keep_known}
             )
-            journal = Journal(path, source.files, model.path, asked, resume)
+            journal = Journal(path, source.versions(), model.path, asked, resume)
             with runner_for(scheduler) as runner:
                 if isinstance(source, TimedSource):
                     FileLabelling(source, model, journal, path, form, keep_known, overwrite).run(runner)

@@ -37,8 +37,8 @@ class OnDemand:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, key: slice | tuple[slice, slice]) -> np.ndarray:
-        channels, samples = key if isinstance(key, tuple) else (key, slice(None))
+    def __getitem__(self, key: tuple[slice, slice]) -> np.ndarray:
+        channels, samples = key
         numbers, places = range(len(self))[channels], range(len(self.x))[samples]
         values = np.empty((len(numbers), len(places)), np.float32)
         for block, part in _swept(self.x[samples]):

@@ -31,6 +31,7 @@ from graphkernel._runtime.threads import blocks, thread_count, thread_map
 from graphkernel.features.base import SequenceTransformer
 from graphkernel.features.signal.bending import bend_into
 from graphkernel.features.signal.body import Body
+from graphkernel.features.signal.on_demand import OnDemand
 from graphkernel.features.signal.points import (
     USUAL_LIKELIHOOD,
     check_likelihood,
@@ -218,6 +219,9 @@ class SignalFeatures(SequenceTransformer):
     def _recording(self, x: Matrix, index: int, threads: int = 1) -> Recording:
         x, body = x.toarray() if sparse.issparse(x) else x, self._body
         x = without_unlikely(x, getattr(self, "feature_names_in_", None), self._least_likelihood)
+        if body is None and OnDemand.suits(x, LARGEST_VALUE):
+            long = OnDemand(np.asarray(x), self._channels, float(self._channel_bend))
+            return Recording.of(long)._replace(threads=threads)
         values, size = (
             np.empty((self._channels.shape[1], len(x)), np.float32),
             body.size_in(x) if body else 1.0,

@@ -1,6 +1,6 @@
 """Where, to the sample, one label gives way to the next, when a signal was labelled at a stride."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,8 +15,17 @@ class Sharpening(NamedTuple):
     trust: float = 0.2  # Samples are far from independent, so their log-likelihoods count only this much.
 
 
+class Signal(Protocol):
+    """An array of (channels, samples), or what computes its slices."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, key: tuple[slice, slice], /) -> np.ndarray: ...
+
+
 def steps_of_samples(
-    runs: Runs, least: np.ndarray, signal: np.ndarray, stride: int, sharpening: Sharpening
+    runs: Runs, least: np.ndarray, signal: Signal, stride: int, sharpening: Sharpening
 ) -> np.ndarray:
     """For each sample of the (channels, samples) signal, the nearest step of its run.
 
@@ -26,13 +35,24 @@ def steps_of_samples(
     edges = np.append(runs.starts * stride, n_samples)
     if stride > 2:
         rough, spare = edges[1:-1].copy(), (np.maximum(np.diff(edges) - least, 0) // 2).astype(np.int64)
-        _sharpen(edges, signal, stride, sharpening.side * stride, float(sharpening.trust))
+        _sharpen_all(edges, signal, stride, sharpening.side * stride, float(sharpening.trust))
         if least.any():
             edges[1:-1] = np.clip(edges[1:-1], rough - spare[:-1], rough + spare[1:])
     firsts = np.union1d(edges[:-1], np.arange(0, n_samples, stride))  # Only here can the step change.
     run_of = np.searchsorted(edges[:-1], firsts, side="right") - 1
     steps = np.clip(firsts // stride, runs.starts[run_of], runs.stops[run_of] - 1)
     return steps.repeat(np.diff(firsts, append=n_samples))
+
+
+def _sharpen_all(edges: np.ndarray, signal: Signal, stride: int, side: int, trust: float) -> None:
+    if isinstance(signal, np.ndarray):
+        _sharpen(edges, signal, stride, side, trust)
+        return
+    for at in range(1, len(edges) - 1):
+        first = max(0, edges[at] - stride - side)
+        near = edges[at - 1 : at + 2] - first
+        _sharpen(near, signal[:, first : edges[at] + stride + side], stride, side, trust)
+        edges[at] = first + near[1]
 
 
 @compiled

@@ -14,6 +14,7 @@ from graphkernel._runtime.stream import Runner, Stream
 from graphkernel._runtime.wording import counted, name_some
 from graphkernel.io.dataset import Dataset
 from graphkernel.project.destinations import Inputs
+from graphkernel.project.journal import version_of
 from graphkernel.project.options import OF_BOUTS, Options
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.stock import Stock
@@ -78,6 +79,10 @@ class Source(ABC):
     def identity(self) -> object:
         """What stays equal for as long as the steps do. The labels may change."""
         return list(map(Version.settled, self.files)), replace(self.asked, **dict.fromkeys(OF_BOUTS))
+
+    def versions(self) -> dict[Path, str]:
+        """For each file, what stays equal for as long as all that is read with it does."""
+        return {file: version_of(file) for file in self.files}
 
     def for_model(self, model: SavedModel, with_labels: bool) -> Dataset:
         """All the data, in the form that `model` takes. Tables and sound come file by file instead."""
