@@ -12,13 +12,18 @@ test: .venv/.installed-dev
 quick: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm run --silent lint
 
 clean:
-	rm -rf .venv build dist demo.png
+	rm -rf .venv node_modules build dist demo.png
+
+node_modules: package.json
+	npm install --silent
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

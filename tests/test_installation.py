@@ -33,6 +33,8 @@ print(distinct_rows(numpy.ones((3, 2), "f4"))[0])
     assert finished.stdout.split() == [str(tmp_path / "graphkernel" / "__init__.py"), "6877", "True", "[0]"]
     assert not list(tmp_path.rglob("*.nbc"))
     assert (tmp_path / "graphkernel/reports/templates/report.css").exists()
+    for part in filter(Path.is_file, (ROOT / "graphkernel/web/static").rglob("*")):
+        assert (tmp_path / part.relative_to(ROOT)).exists()
     for stub in ROOT.glob("graphkernel/**/*.pyi"):  # The lazy packages read them.
         assert (tmp_path / stub.relative_to(ROOT)).exists()
 

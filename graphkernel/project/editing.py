@@ -24,7 +24,7 @@ from graphkernel.timeline.intervals import (
     cut_out,
 )
 from graphkernel.timeline.marking import ALL_TIME, Marking
-from graphkernel.timeline.segments import ERASED, REVIEWED, Segment, mark_of
+from graphkernel.timeline.segments import ERASED, REVIEWED, Segment, is_labelled, mark_of
 
 _ROUNDING = 0.002  # Seconds, as ELAN's milliseconds bring.
 
@@ -117,19 +117,23 @@ def _revised(placed: Placed, edit: Edit, added: Sequence[Interval]) -> tuple[Cha
     annotation, file, back = placed.annotation, placed.annotation.file, placed.placement.back
     holes, added = back(edit.painted), back(added)
     remains: list[Interval] = []
+    # An interval that only gets another label keeps its row, and with that its comments.
+    typed = {_times_of(each) for each in annotation.track.segments if is_labelled(each) and not mark_of(each)}
+    relabelled = {_times_of(each): each.label for each in added if _times_of(each) in typed}
+    new = [Segment(*each[:3]) for each in added if _times_of(each) not in typed]
 
     def revise(segment: Segment) -> list[Segment]:
         if segment.start == segment.end or (mark_of(segment) == REVIEWED and annotation.track.is_free):
             return [segment]
+        if is_labelled(segment) and not mark_of(segment) and _times_of(segment) in relabelled:
+            return [segment._replace(label=relabelled[_times_of(segment)])]
         pieces = cut_out([segment], clipped(holes, segment.start, segment.end))
         remains.extend(Interval(*piece, annotation.origin_of(segment)) for piece in pieces)
         return pieces
 
     marks = back(Segment(*span, REVIEWED) for span in edit.reviewed)
     (whole,) = back([Span(placed.extent.start, placed.extent.end)])
-    text = edited(
-        annotation.source, revise, sorted([*(Segment(*each[:3]) for each in added), *marks]), whole.end
-    )
+    text = edited(annotation.source, revise, sorted([*new, *marks]), whole.end)
     source = annotation.source._replace(text=text)
     track = parse(source)
     predicted, accepted = (
@@ -142,6 +146,10 @@ def _revised(placed: Placed, edit: Edit, added: Sequence[Interval]) -> tuple[Cha
     after = annotation.entry_with(part) if was_noted or accepted else None
     change = Change(file.path, (file.content, before or (after and Entry())), (file.encoded(text), after))
     return change, Annotation(file, source, part)
+
+
+def _times_of(stretch: Stretch) -> tuple[float, float]:
+    return round(stretch.start, 6), round(stretch.end, 6)
 
 
 def _new_edits(path: Path, layers: Layers) -> Placed:

@@ -263,3 +263,16 @@ def test_a_failed_save_leaves_the_annotation_whole(project, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         project.label("a", 40, 50, "rest")
     assert visible() == before and not project.undo()
+
+
+def test_renaming_keeps_each_row_s_other_cells_and_origin_and_is_one_step(project):
+    diary = "recording,start,end,label,note\na,0,10,rest,calm\na,10,20,walk,brisk\nb,10,20,walk,slow\n"
+    Path("diary.csv").write_text(diary)
+    project = Project("logs", annotations="diary.csv", **QUICK)
+    project.train()
+    project.accept("b", 32, 38)
+    accepted = Path("diary.csv").read_text()
+    project.rename("walk", "stroll")
+    assert Path("diary.csv").read_text() == accepted.replace("walk", "stroll")
+    assert intervals(project, "b") == [(10, 20, "stroll", "given"), (32, 38, "stroll", "accepted")]
+    assert project.undo() and Path("diary.csv").read_text() == accepted

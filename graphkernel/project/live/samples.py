@@ -10,6 +10,7 @@ from graphkernel._runtime.cache import Version
 from graphkernel._runtime.events import progress
 from graphkernel.features.signal.points import likelihoods_in, points_in
 from graphkernel.io.dataset import timelines_of
+from graphkernel.io.tables.clocks import is_named_like_a_clock
 from graphkernel.project.live.spectra import Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.sources.tables import Tables
@@ -41,9 +42,7 @@ class Samples:
 
 def _traces_of(source: Tables, name: str) -> Traces:
     with progress("Indexing the recording", has_end=False):
-        dataset = source._tables.unlabelled.load(
-            source._tables.unlabelled.parts[source.files.index(source.shelf.subjects[name].file)].item
-        )
+        dataset = source.steps_of(source.shelf.subjects[name])
         pieces = [
             (timeline.starts, steps.toarray() if sparse.issparse(steps) else np.asarray(steps))
             for timeline, steps in zip(timelines_of(dataset), dataset.data, strict=True)
@@ -51,10 +50,6 @@ def _traces_of(source: Tables, name: str) -> Traces:
         ]
         times, values = pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
         return Traces(times, values)
-
-
-def is_named_like_a_clock(name: str) -> bool:
-    return name.lower() in ("time", "t", "frame")
 
 
 def channels_to_show(channels: Sequence[str]) -> list[int]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from graphkernel.features.signal.points import points_in
+from graphkernel.io.tables.clocks import is_named_like_a_clock
 from graphkernel.project.bout_options import EVERY_LABEL
 from graphkernel.project.bouts import Bout
 from graphkernel.project.durations import seconds_in
@@ -17,7 +18,7 @@ from graphkernel.project.live.legend import KEYS, PALETTE
 from graphkernel.project.live.predictions import bouts_of, least_sure
 from graphkernel.project.live.project import LiveProject
 from graphkernel.project.live.questions import BLANK_TIME, Problem, clock_question
-from graphkernel.project.live.samples import channels_to_show, is_named_like_a_clock
+from graphkernel.project.live.samples import channels_to_show
 from graphkernel.project.live.spectra import MOST_SAMPLES_IN_A_CLIP, Spectra
 from graphkernel.project.live.traces import Traces
 from graphkernel.project.live.videos import Pairing
