@@ -44,6 +44,7 @@ class Screen:
         self.page, self.errors = context.new_page(), []
         self.page.set_default_timeout(30_000)
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.page.on("response", lambda response: response.status == 500 and self.errors.append(response.url))
         self.timeline, self.dialog = self.page.locator("#timeline"), self.page.locator("dialog")
         self.page.goto(link)
 

@@ -105,6 +105,13 @@ def test_the_mouse_paints_erases_and_moves_boundaries_in_the_person_s_own_file(s
     expect(screen.page.locator("#toast")).to_contain_text("Predicted bout")
     assert screen.page.locator("b").count() == 0
 
+    edition = screen.timeline.get_attribute("data-predictions")
+    screen.page.get_by_role("button", name="Bouts").click()
+    screen.page.get_by_label("Shortest").fill("2")
+    screen.press("Tab", "Escape", "o").saved()
+    expect(screen.timeline).not_to_have_attribute("data-predictions", edition, timeout=PATIENCE)
+    assert tomllib.loads(Path("logs/graphkernel.toml").read_text())["min_bout"] == {"<b>stroll</b>": 2}
+
     while screen.state["can_undo"]:
         screen.press("Control+z").saved()
     assert Path("logs/a.txt").read_text() == FIRST_BOUTS

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from graphkernel._runtime.cache import Version
 from graphkernel._runtime.events import progress
-from graphkernel.features.signal.points import likelihoods_in, points_in
+from graphkernel.features.signal.points import points_in
 from graphkernel.io.dataset import timelines_of
 from graphkernel.io.tables.clocks import is_named_like_a_clock
 from graphkernel.project.live.spectra import Spectra
@@ -22,12 +21,12 @@ _CHANNELS_AT_FIRST = 6
 
 class Samples:
     def __init__(self) -> None:
-        self._held: dict[tuple[str, Version, object], Traces | Spectra] = {}  # The latest last.
+        self._held: dict[tuple[str, int], Traces | Spectra] = {}  # The latest last.
         self._loading = threading.Lock()
 
-    def of(self, source: TimedSource, name: str) -> Traces | Spectra:
-        subject = source.shelf.subjects[name]
-        key = name, Version.of(subject.file), (source.options, subject.recording)
+    def of(self, source: TimedSource, name: str, edition: int) -> Traces | Spectra:
+        """The `edition` changes with the files and the options."""
+        subject, key = source.shelf.subjects[name], (name, edition)
         with self._loading:
             if (found := self._held.pop(key, None)) is None:
                 while sum(each.n_bytes for each in self._held.values()) > _MOST_BYTES:
@@ -54,10 +53,7 @@ def _traces_of(source: Tables, name: str) -> Traces:
 
 def channels_to_show(channels: Sequence[str]) -> list[int]:
     """Until the person has chosen."""
-    likelihoods = likelihoods_in(channels)
-    telling = [
-        place
-        for place, name in enumerate(channels)
-        if not (place in likelihoods or is_named_like_a_clock(name))
-    ]
-    return telling[: 4 if points_in(channels) else _CHANNELS_AT_FIRST] or [0]  # Poses need room too.
+    if len(points := points_in(channels)) > 1:  # The moving points show the rest.
+        return [*points[0].axes[:2], *points[-1].axes[:2]]
+    telling = [place for place, name in enumerate(channels) if not is_named_like_a_clock(name)]
+    return telling[:_CHANNELS_AT_FIRST] or [0]

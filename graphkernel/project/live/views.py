@@ -11,7 +11,7 @@ from graphkernel.io.tables.clocks import is_named_like_a_clock
 from graphkernel.project.bout_options import EVERY_LABEL
 from graphkernel.project.bouts import Bout
 from graphkernel.project.durations import seconds_in
-from graphkernel.project.live.bones import likely_bones
+from graphkernel.project.live.bodies import Body, body_of
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.following import Activity
 from graphkernel.project.live.legend import KEYS, PALETTE
@@ -46,9 +46,10 @@ def entry_with_id(project: LiveProject, key: str) -> Entry:
 
 
 def samples_of(project: LiveProject, entry: Entry) -> Traces | Spectra:
+    edition = project.setting_edition  # Before the source, so that an old source never gets a new edition.
     if (source := project.contents.source) is None:
         raise LookupError(entry.recording.name)
-    return project.samples.of(source, entry.recording.name)
+    return project.samples.of(source, entry.recording.name, edition)
 
 
 def pairing_of(project: LiveProject, entry: Entry) -> Pairing | None:
@@ -122,7 +123,7 @@ def description(project: LiveProject, entry: Entry) -> View:
     clock, rate = recording.clock, samples.rate if isinstance(samples, Spectra) else None
     names = recording.channels or [f"x{place}" for place in range(len(samples.ranges))]
     video, points = pairing_of(project, entry), points_in(names)
-    bones = likely_bones(points, samples.some_rows) if isinstance(samples, Traces) else []
+    body = body_of(points, samples.some_rows, recording.skeleton) if isinstance(samples, Traces) else Body()
     return {
         "clock": "date" if is_date(recording.start) else "rows" if clock.style == "rows" else "elapsed",
         "zones": [(recording.start, clock.zone or 0), *clock.changes],
@@ -133,7 +134,7 @@ def description(project: LiveProject, entry: Entry) -> View:
         ],
         "channels_at_first": channels_to_show(names),
         "points": [{"name": each.name, "x": each.axes[0], "y": each.axes[1]} for each in points],
-        "skeleton": recording.skeleton or bones,
+        "body": body,
         "video": video and video._asdict() | {"file": project.videos.name_of(video.file)},
     }
 

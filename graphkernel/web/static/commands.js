@@ -1,10 +1,11 @@
 // Every key, in one table. The help and the buttons are made from it too.
 
 import { toggleAudit } from "./audit.js";
-import { button, byId, keycap } from "./dom.js";
+import { button, keycap } from "./dom.js";
 import { accept, labelTarget, pullBoundary, takeBack } from "./editing.js";
 import { finish, seek, showStretch, skip, stepThroughBouts, stepThroughDoubts } from "./loop.js";
 import { stepFrame, togglePlaying } from "./media/player.js";
+import { isDialogOpen } from "./panels/dialog.js";
 import { showExport } from "./panels/export.js";
 import { keyName, showHelp } from "./panels/help.js";
 import { showNewLabel } from "./panels/label-dialogs.js";
@@ -120,8 +121,11 @@ export function commandButton(name, words, properties = {}) {
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
   const focus = /** @type {HTMLElement} */ (event.target);
-  const pressesButton = focus.matches("button") && [" ", "Enter"].includes(event.key);
-  if (byId("dialog").hasAttribute("open") || focus.matches("input, select") || pressesButton) return;
+  const isTaken = focus.matches(
+    [" ", "Enter"].includes(event.key) ? "input, select, button" : "input, select",
+  );
+  // For a moment after the dialog has closed, the focus is still in it.
+  if (isDialogOpen() || (isTaken && !focus.closest("dialog"))) return;
   const isAltGraph = event.getModifierState("AltGraph") || (event.altKey && /^[[\]{}]$/.test(event.key));
   if (event.altKey && !isAltGraph) return;
   const key = `${(event.ctrlKey || event.metaKey) && !isAltGraph ? "ctrl+" : ""}${event.key.toLowerCase()}`;

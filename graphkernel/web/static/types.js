@@ -86,7 +86,7 @@
  * @property {Channel[]} channels
  * @property {number[]} channels_at_first
  * @property {Point[]} points
- * @property {[string, string][]} skeleton
+ * @property {{bones: [string, string][], followed: string[], length: number}} body
  * @property {Pairing | null} video
  */
 

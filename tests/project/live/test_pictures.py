@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from graphkernel.features.signal.points import points_in
-from graphkernel.project.live.bones import likely_bones
+from graphkernel.project.live.bodies import body_of
 from graphkernel.project.live.spectra import Spectra
 from graphkernel.project.live.traces import Traces
 
@@ -44,18 +44,19 @@ def test_a_brief_call_shows_at_its_time_and_pitch(suffix, span):
     assert spectra.clip(29.5, 30.5).shape == (1, 8000)
 
 
-def test_bones_join_the_points_of_each_animal_and_not_the_two():
+@pytest.mark.parametrize("apart", [0, 100], ids=["mingling", "at a steady distance"])
+def test_bones_join_the_points_of_each_animal_and_not_the_two(apart):
     random = np.random.default_rng(0)
-    places, headings = (
-        random.uniform(0, 30, (200, 2, 2)).view(complex),
-        np.exp(1j * random.uniform(0, 7, (200, 2, 1))),
-    )
+    places = random.uniform(0, 30, (200, 2, 2)).view(complex) + [[0], [apart]]
+    headings = np.exp(1j * random.uniform(0, 7, (200, 2, 1)))
     rows = (places + headings * [0, 5, 9]).reshape(200, -1).view(float)
     rows[::3, :2] = np.nan
     names = [
         f"{animal}_{point}_{axis}" for animal in "ab" for point in ("nose", "neck", "tail") for axis in "xy"
     ]
-    bones = {frozenset(each) for each in likely_bones(points_in(names), rows)}
+    body = body_of(points_in(names), rows, ())
+    assert len({name[0] for name in body.followed}) == 1 and body.length == pytest.approx(9)
+    bones = set(map(frozenset, body.bones))
     assert bones == {
         frozenset([f"{each}_neck", f"{each}_{end}"]) for each in "ab" for end in ("nose", "tail")
     }

@@ -4,14 +4,15 @@
 /** @import {Position} from "./poses.js" */
 
 import { byId } from "../dom.js";
-import { store } from "../store.js";
+import { spanAt } from "../spans.js";
+import { store, stretchHere } from "../store.js";
 import { Sheet } from "../timeline/canvas.js";
 import { filmOf } from "./film.js";
 import { poseAt } from "./poses.js";
 
 const [INK, FAINT, FLOOR] = ["#e4e8ee", "#9aa5b4", "#1e232b"]; // The scene is dark in either theme.
 const COLOURS = ["#56b4e9", "#e69f00", "#35c99a", "#f0e442", "#e78ac3", "#ff7a3d", "#ffffff", "#b7a4ff"];
-const ROOM_AROUND_THE_BODY = 1.6;
+const ROOM_AROUND_THE_BODY = 1; // On each side of its middle, in its lengths.
 const MOST_NAMED_POINTS = 16;
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
@@ -31,7 +32,7 @@ export function drawScene() {
   const pose = open.description.points.length ? poseAt(open, time) : null;
   const [width, height] = film?.picture?.size ?? [];
   const world = width && height ? { x: 0, y: 0, width, height } : arenaOf(open);
-  const side = open.description.points.length ? Math.min(sheet.height * 1.2, sheet.width / 2.5) : 0;
+  const side = open.description.body.length ? Math.min(sheet.height * 1.2, sheet.width / 2.5) : 0;
   const whole = fitted(world, { x: 0, y: 0, width: sheet.width - side, height: sheet.height });
   whole.x = (sheet.width - whole.width - side) / 2;
 
@@ -54,13 +55,18 @@ export function drawScene() {
   };
 
   show(world, whole, false);
-  if (pose && pose.reach > 0 && Number.isFinite(pose.x)) {
+  if (pose && open.description.body.length > 0 && Number.isFinite(pose.x)) {
     const [half, to] = [
-      ROOM_AROUND_THE_BODY * pose.reach,
+      ROOM_AROUND_THE_BODY * open.description.body.length,
       { x: whole.x + whole.width + 6, y: 0, width: side - 6, height: sheet.height },
     ];
     const across = (2 * half * to.width) / to.height;
     show({ x: pose.x - across / 2, y: pose.y - half, width: across, height: 2 * half }, to, true);
+  }
+  if (store.project?.audit && spanAt([stretchHere() ?? { start: 0, end: 0 }], time)) {
+    // The clip plays with its context, and the eyes are on the video.
+    Object.assign(sheet.pen, { strokeStyle: COLOURS[0], lineWidth: 6 });
+    sheet.pen.strokeRect(0, 0, sheet.width, sheet.height);
   }
   const caption =
     film && (film.fault || (film.covers(time) ? `Frame ${film.frameAt(time)}` : "No video at this time"));
@@ -90,7 +96,7 @@ function drawPose(sheet, { description }, positions, isClose) {
   const { pen } = sheet;
   const byName = new Map(positions.map((each) => [each.name, each]));
   pen.beginPath();
-  for (const [one, other] of description.skeleton.map((pair) => pair.map((name) => byName.get(name)))) {
+  for (const [one, other] of description.body.bones.map((pair) => pair.map((name) => byName.get(name)))) {
     if (!one || !other) continue;
     pen.moveTo(one.x, one.y);
     pen.lineTo(other.x, other.y);

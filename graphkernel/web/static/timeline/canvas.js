@@ -91,7 +91,9 @@ export class Sheet {
 
   /** @param {string} text @param {Band} band */
   name(text, band, colour = this.colours.faint) {
-    this.write(text, MARGIN, band.top + band.height / 2, colour, GUTTER - MARGIN - 6);
+    let shown = text.slice(-40); // Channels differ at the end of their names.
+    while (this.pen.measureText(shown).width > GUTTER - MARGIN - 6) shown = `…${shown.slice(2)}`;
+    this.write(shown, MARGIN, band.top + band.height / 2, colour);
   }
 
   /** @param {Band} band @param {() => void} draw */
