@@ -5,15 +5,16 @@ probabilities say how untypical the clips happen to be, and that much is taken o
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 FEWEST_CLIPS = 10  # With fewer, neither the probabilities' weight nor the spread can be judged.
-_UNSEEN_MISTAKES = 0.25  # In whole clips. Few mistakes understate their own spread.
+_LEAST_SCATTER = 0.05  # In whole clips, for a sample without a mistake.
 _VERY_FEW = 3
+_TRUST = 0.1  # In whole clips. Where no clip tests the model on a label, its own share stands.
 
 
 class Estimate(NamedTuple):
@@ -45,6 +46,7 @@ class Ratio:
     """One figure, and all that its interval needs."""
 
     value: float
+    in_clips: float  # The value from the clips alone.
     scatter: float  # The sum of the clips' squared residuals, in units of a usual clip.
     worth: float  # How many equal clips they are worth.
     seen: float  # The share of all time that the clips cover.
@@ -56,10 +58,10 @@ class Ratio:
         usual, value, shift = wholes @ wholes / total, parts.sum() / total, np.zeros(len(parts))
         worth = float(total / usual)
         if excess is not None and round(worth) >= FEWEST_CLIPS:
-            shift = _weight(parts - value * wholes, excess) * excess
-        value = float(np.clip(value - shift.sum() / total, 0, 1))
+            shift = _weight((parts - value * wholes) / usual, excess / usual) * excess
+        in_clips, value = float(value), float(np.clip(value - shift.sum() / total, 0, 1))
         scatter = len(parts) * np.var(parts - value * wholes - shift) / usual**2
-        return cls(value, float(scatter), worth, seen)
+        return cls(value, in_clips, float(scatter), worth, seen)
 
     def estimate(self, times: float = 1.0) -> Estimate:
         """Wilson's interval for as many independent steps as the clips are worth, or `times` as many."""
@@ -68,14 +70,16 @@ class Ratio:
             return Estimate(value, value, value)
         steps, quantile = worth, float(special.ndtri(0.975))
         if round(worth) >= FEWEST_CLIPS:
-            variance = (self.scatter * times * worth / (worth - 2) + _UNSEEN_MISTAKES) / worth**2
+            variance = (self.scatter * times * worth / (worth - 2) + _LEAST_SCATTER) / worth**2
             steps, quantile = max(worth, value * (1 - value) / variance), special.stdtrit(worth - 2, 0.975)
-        hidden = unseen * (1 - 0.05 ** (1 / worth))  # So much could escape every clip: about 3 / worth.
-        low, high = (
-            min(_lower_bound(share, steps / unseen, quantile), share * (1 - hidden))
-            for share in (value, 1 - value)
-        )
-        return Estimate(value, low, max(value, 1 - high))
+
+        def lowest(share: float, in_clips: float) -> float:
+            """The clips' own time is known. Of the rest, some may be wrong although no clip shows it."""
+            surely = max((1 - unseen) * in_clips, share * (1 - _escaping(in_clips * worth)))
+            return min(_lower_bound(share, steps / unseen, quantile), surely)
+
+        low, high = lowest(value, self.in_clips), 1 - lowest(1 - value, 1 - self.in_clips)
+        return Estimate(value, min(value, low), max(value, high))
 
 
 def adding_up(shares: list[Ratio]) -> list[Ratio]:
@@ -86,7 +90,7 @@ def adding_up(shares: list[Ratio]) -> list[Ratio]:
         return shares
     values = np.maximum(values - (values.sum() - 1) * give / give.sum(), 0)
     return [
-        Ratio(value, each.scatter, each.worth, each.seen)
+        replace(each, value=value)
         for value, each in zip((values / values.sum()).tolist(), shares, strict=True)
     ]
 
@@ -102,8 +106,12 @@ def _lower_bound(share: float, steps: float, quantile: float) -> float:
     return max(0.0, float(bound))
 
 
+def _escaping(count: float) -> float:
+    """What part of some time could be wrong although so many clips of it show nothing: about 3 / count."""
+    return float(1 - 0.05 ** (1 / count)) if count > 1e-3 else 1.0
+
+
 def _weight(residuals: np.ndarray, excess: np.ndarray) -> float:
     """That which leaves the least variance, from 0 for useless probabilities to 1."""
     centred = excess - excess.mean()
-    spread = centred @ centred
-    return float(np.clip(residuals @ centred / spread, 0, 1)) if spread > 1e-12 * (excess @ excess) else 0.0
+    return float(np.clip((residuals @ centred + _TRUST) / (centred @ centred + _TRUST), 0, 1))

@@ -131,7 +131,10 @@ class Audit:
 
     def share_of(self, label: Hashable) -> Estimate:
         """As in `shares`, but also for a label that neither the model nor any clip has."""
-        return self.shares.get(label) or replace(self._ratios[None], value=0.0, scatter=0.0).estimate()
+        return (
+            self.shares.get(label)
+            or replace(self._ratios[None], value=0.0, in_clips=0.0, scatter=0.0).estimate()
+        )
 
     def clips_needed(self, width: float, label: Hashable = None) -> int:
         """About how many more clips bring every interval of the error and the shares within `width`.

@@ -17,6 +17,7 @@ from graphkernel.io.annotations.matching import Subject, files_in
 from graphkernel.io.annotations.names import assign_names, media_stem
 from graphkernel.io.sheets import Sheet, read_sheet
 from graphkernel.io.text import first_lines
+from graphkernel.project.audit.answers import loosely
 from graphkernel.project.destinations import SUMMARY
 
 _NAMING = ("recording", "sequence", "file", "filename", "file name", "video", "name")
@@ -86,8 +87,10 @@ class RecordingSheet(NamedTuple):
             )
         groups, spellings = [self.rows[name][column] for name in recordings], dict[str, str]()
         for group in groups:
-            if (other := spellings.setdefault(group.casefold(), group)) != group:
-                raise InputError(f"{other!r} and {group!r} differ only in case. Spell them alike.", self.path)
+            if (other := spellings.setdefault(loosely(group), group)) != group:
+                raise InputError(
+                    f"{other!r} and {group!r} seem to be one group. Spell them alike.", self.path
+                )
         return groups
 
 

@@ -170,6 +170,8 @@ class Table:
 
 def _by_bin(edges: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, dict[int, Row]]:
     """One label's time in each bin, and its bouts in those that have any."""
+    if not len(starts):
+        return np.zeros(len(edges) - 1), {}
     order = np.argsort(starts, kind="stable")
     bins, firsts = np.unique(edges.searchsorted(starts[order], "right") - 1, return_index=True)
     bouts: dict[int, Row] = {}

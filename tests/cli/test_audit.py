@@ -106,6 +106,9 @@ def test_a_table_of_clips_survives_a_spreadsheet(run):
         (second.start + 0.5, second.end, "walk"),
     ]
     assert found[third] is None
+    table.assign(label=["a", "b", "c", "d"]).to_excel(path.with_suffix(".xlsx"), index=False)
+    assert answers()[third] == [(*third[1:], "d")]
+    path.with_suffix(".xlsx").unlink()
     path.write_text("clip,sequence,start,end,label\n77,a,1,2,walk\n")
     assert "line 2: there is no clip '77'" in run(AUDIT, 1).stderr
 
@@ -134,3 +137,13 @@ def test_sound_and_tables_without_a_clock(run):
         row = project.summary(bins=2 * bout)[-1]
         assert (row["basis"], row["unit"]) == ("corrected", unit)
         assert row["share"] == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_whole_bout_answers_a_clip_that_it_only_enters_but_not_that_clip_s_neighbour(run):
+    run(f"{AUDIT} -n 160 -o clips --format audacity")
+    track = Path("clips/a.audit.txt")
+    lines = [line for line in track.read_text().splitlines() if not line.startswith("10.")]
+    track.write_text("\n".join([*lines, "10.9\t12.1\tcall"]))
+    found = answers(background="none")
+    assert found["a", 10, 11] == [(10, 10.9, "none"), (10.9, 11, "call")]
+    assert (found["a", 11, 12], found["a", 12, 13]) == ([(11, 12, "call")], None)

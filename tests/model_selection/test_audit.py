@@ -78,6 +78,20 @@ def test_intervals_hold_the_truth(share, shift, noise, count):
     assert np.mean(held, axis=0).min() >= 0.91
 
 
+@pytest.mark.parametrize("invented", [0.01, 0.02, 0.04])
+def test_intervals_allow_for_a_sure_model_s_mistakes_that_no_clip_shows(invented):
+    rng, places = np.random.default_rng(0), np.arange(5000) / 5000
+    truth, walking = places < 0.06, (places < 0.06 + invented).astype(float)
+    draws = (audited(truth, walking, rng.permutation(5000)[:100]) for _ in range(60))
+    assert np.mean([holds(found.shares["walk"], 0.06) for found in draws]) >= 0.92
+
+
+def test_a_label_that_no_clip_tests_keeps_the_model_s_share_and_may_be_absent():
+    walking = (np.arange(10_000) >= 9900).astype(float)
+    share = audited(walking > 0, walking, range(100)).shares["walk"]
+    assert (share.value, share.low) == (pytest.approx(0.01), 0)
+
+
 def test_no_mistake_and_no_example_still_leave_doubt():
     truth = np.arange(10_000) % 2 == 0
     found = audited(truth, truth.astype(float), range(100))

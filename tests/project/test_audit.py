@@ -95,8 +95,8 @@ def test_the_figures_correct_a_model_that_is_wrong_and_answers_are_not_trained_o
     assert project.audit() is None
     for clip in clips:  # In b, what looks like walking is running.
         truth = truth_in(clip)
-        project.answer(clip, "run" if (clip.sequence, truth) == ("b", "walk") else truth)
-    with pytest.warns(UserWarning, match="model lacks: run"):
+        project.answer(clip, "run" if (clip.sequence, truth) == ("b", "walk") else f"{truth.title()}.")
+    with pytest.warns(UserWarning, match="model lacks: run\\."):
         found = project.audit()
     for figure, true in [(found.error, 0.25), (found.shares["run"], 0.25), (found.precision["walk"], 0.5)]:
         assert figure.low < true < figure.high < figure.low + 0.4

@@ -157,7 +157,7 @@ def test_a_workbook_may_drop_the_zeros_of_names(model, recwarn):
     ("text", "message"),
     [
         ("recording,treatment\na,x\n", "no 'treatment' for b"),
-        ("recording,treatment\na,x\nb,X\n", "only in case"),
+        ("recording,treatment\na,x\nb,X\n", "one group"),
         ("recording,treatment\na,x\nb,y\na,y\n", "line 4: a also has line 2"),
         ("recording,sex\na,x\nb,y\n", "no column 'treatment', only sex"),
         ("animal,treatment\nq,x\nr,y\n", "no column of it names"),

@@ -1,5 +1,6 @@
 """From what a person says of a clip to the answer that is kept."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
@@ -12,7 +13,7 @@ from graphkernel.timeline.overlaps import one_at_a_time, tidy_label
 from graphkernel.timeline.segments import ERASED, REVIEWED, SUGGESTED, Segment
 
 CANNOT_TELL = "cannot tell"
-_NO_LABEL = (CANNOT_TELL, "can't tell", "?", "")
+_NO_LABEL = (CANNOT_TELL, "can't tell", "can\N{RIGHT SINGLE QUOTATION MARK}t tell", "?", "")
 
 
 def answer_to(clip: Clip, given: Any, background: str | None) -> list[Segment]:
@@ -38,8 +39,13 @@ def within(clip: Clip, segments: Sequence[Segment], background: str | None) -> l
     whole = [Interval(*each) for each in segments if each.start < clip.end and clip.start < each.end]
     ordered = clipped(one_at_a_time(whole, "The answer", may_overlap=True)[0], clip.start, clip.end)
     blanks = cut_out([Span(clip.start, clip.end)], inside) if background else []
-    told = [Segment(*each[:3]) for each in ordered if each.label.casefold() not in _NO_LABEL]
+    told = [Segment(*each[:3]) for each in ordered if loosely(each.label) not in _NO_LABEL]
     return sorted([*told, *(Segment(*each, str(background)) for each in blanks)])
+
+
+def loosely(text: str) -> str:
+    """What stays of a typed word whatever its case, the width of its letters and any full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def _segment(interval: Any) -> Segment:

@@ -8,6 +8,7 @@ from scipy import special
 from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.model_selection.evidence import Audit, Check, Expected
+from graphkernel.project.audit.answers import loosely
 from graphkernel.project.audit.ledger import Clip, Ledger, file_name_for
 from graphkernel.project.audit.sample import Sample
 from graphkernel.project.options import Options
@@ -33,8 +34,13 @@ class Checked(NamedTuple):
         sample = Sample.of(ledger)
         tallies = tallies_of(source, files, model, ledger.clips() if sample.answers else ())
         classes = {str(label): label for label in model.estimator.classes_.tolist()}
+        # Unless the model's own labels differ only so, an answer of Walk means walk.
+        loose = {loosely(name): label for name, label in classes.items()}
+        typed = {each.label for answer in sample.answers.values() for each in answer}
+        meant = {name: loose[loosely(name)] for name in typed if loosely(name) in loose}
+        spellings = classes | meant if len(loose) == len(classes) else classes
         checks = {
-            clip: tallies[clip.sequence].check(clip, answer, classes)
+            clip: tallies[clip.sequence].check(clip, answer, spellings)
             for clip, answer in sample.answers.items()
             if clip.sequence in tallies
         }

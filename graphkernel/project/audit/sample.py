@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     next_clip: Clip | None  # The first without an answer.
     uncovered: list[str]  # The recordings that still need their share of clips.
     file: Path
+    next_number: int | None  # By which a track or a table knows `next_clip`.
 
     def cautions(self) -> list[str]:
         """What the figures leave out, and why."""
@@ -34,7 +35,8 @@ class Progress(NamedTuple):
         if self.next_clip and (n_waiting := self.n_answered - self.n_counted):
             said.append(
                 f"Not counted yet: {counted(n_waiting, 'answer')}. Only a first part of the clips is a fair "
-                f"sample, so answer the earlier ones. The next is in {self.next_clip.sequence}."
+                f"sample, so answer the earlier ones. The next is clip {self.next_number}, in "
+                f"{self.next_clip.sequence}."
             )
         return said
 
@@ -58,13 +60,15 @@ class Sample(NamedTuple):
             new = [own for clip, own in part.items() if clip.sequence not in covered]
             if len(part) >= len(fair) and _n_answered(new) >= _LEAST_ANSWERED * len(new):
                 covered, fair = wider, part
+        waiting = next((clip for clip, own in clips.items() if own.answer is None), None)
         progress = Progress(
             n_clips=len(clips),
             n_answered=_n_answered(list(clips.values())),
             n_counted=_n_answered(list(fair.values())),
-            next_clip=next((clip for clip, own in clips.items() if own.answer is None), None),
+            next_clip=waiting,
             uncovered=[name for name in ledger.subjects if name not in covered],
             file=ledger.path,
+            next_number=clips[waiting].number if waiting else None,
         )
         answers = {clip: own.answer or [] for clip, own in fair.items()}
         return cls(answers, [name for name in ledger.subjects if name in covered], progress)

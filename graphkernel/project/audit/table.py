@@ -42,6 +42,7 @@ def read_table(ledger: Ledger, clips: dict[Clip, Drawn], path: Path) -> Iterator
     )
     for row, line in zip(sheet.rows, sheet.lines, strict=True):
         number, _, start, end, label = (row[header.index(name)] for name in _COLUMNS)
+        number = number.removesuffix(".0")
         if label and number not in numbers:
             raise InputError(
                 f"there is no clip {number!r}. Give each row its clip's number.", f"{path}, line {line}"

@@ -21,7 +21,7 @@ from graphkernel.project.audit.record import Drawn, Track
 from graphkernel.project.audit.table import read_table, write_table
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.project.tracks import open_track, track_paths
-from graphkernel.timeline.intervals import Span, clipped, cut_out, length_of
+from graphkernel.timeline.intervals import Span, cut_out
 from graphkernel.timeline.segments import Segment, is_labelled, mark_of
 
 _ENDING, _TIER = ".audit", "audit"
@@ -78,27 +78,33 @@ def take_answers(ledger: Ledger, background: str | None) -> int:
 
 
 def _said_in(ledger: Ledger, track: Track, clips: dict[Clip, Drawn]) -> Iterator[tuple[Clip, list[Segment]]]:
-    if not (path := ledger.absolute(track.file)).is_file():
-        return
-    if track.recording is None:
-        yield from read_table(ledger, clips, path)
-    elif own := [clip for clip in clips if clips[clip].recording == track.recording]:
+    path = ledger.absolute(track.file)
+    if track.recording is None:  # A spreadsheet would rather save a workbook.
+        if saved := [each for each in (path, path.with_suffix(".xlsx")) if each.is_file()]:
+            yield from read_table(ledger, clips, max(saved, key=lambda each: each.stat().st_mtime))
+    elif path.is_file() and (own := [clip for clip in clips if clips[clip].recording == track.recording]):
         annotation = _opened(ledger, own[0].sequence, path)
         segments = [
             Segment(each.start + track.zero, each.end + track.zero, each.label)
             for each in annotation.intervals
             if not _QUESTION.fullmatch(each.label)
         ]
+        asked = {each.label.casefold() for each in annotation.intervals}
         for clip in (clip for clip in own if str(clips[clip].number) in track.taken):
-            near = [each for each in segments if each.start < clip.end and clip.start < each.end]
-            if any(_is_meant_for(each, clip) for each in near):
-                yield clip, _snapped(near, clip)
+            near = _snapped([each for each in segments if _overlap(each, clip) > 0], clip)
+            is_asked = f"clip {clips[clip].number}" in asked
+            if any(not (is_asked and _spills(each, clip, own)) for each in near if _overlap(each, clip) > 0):
+                yield clip, near
 
 
-def _is_meant_for(segment: Segment, clip: Clip) -> bool:
-    """Unlike the answer to a neighbour that runs a little into it."""
-    inside = length_of(clipped([segment], clip.start, clip.end))
-    return 2 * inside >= min(segment.end - segment.start, clip.end - clip.start)
+def _spills(segment: Segment, clip: Clip, clips: list[Clip]) -> bool:
+    """Whether it answers a neighbour, and only runs a little into this clip."""
+    inside = _overlap(segment, clip)
+    return 2 * inside < clip.end - clip.start and any(_overlap(segment, other) > inside for other in clips)
+
+
+def _overlap(segment: Segment, clip: Clip) -> float:
+    return min(segment.end, clip.end) - max(segment.start, clip.start)
 
 
 def _snapped(segments: list[Segment], clip: Clip) -> list[Segment]:
