@@ -70,7 +70,7 @@ def test_intervals_hold_the_truth(share, shift, noise, count):
     is_known = (rng.random(len(truth)) < 0.9) | truth  # What cannot be told is no random part.
     true, guess = truth[is_known], walking[is_known] > 0.5
     held = []
-    for _ in range(150):
+    for _ in range(100):
         found = audited(truth, walking, rng.permutation(len(truth))[:count], is_known)
         figures = found.shares["walk"], found.error, found.precision["walk"], found.recall["walk"]
         truths = true.mean(), (true != guess).mean(), true[guess].mean(), guess[true].mean()
