@@ -37,7 +37,7 @@ def body_of(points: Sequence[Point], rows: np.ndarray, skeleton: Sequence[tuple[
     roaming = np.bincount(parts, np.nan_to_num(np.abs(highest - lowest)), n_parts)
     own = np.flatnonzero(parts == roaming.argmax())
     length = float(np.nan_to_num(usual[np.ix_(own, own)]).max())
-    return Body(skeleton or bones, [points[at].name for at in own], length)
+    return Body(skeleton or bones, [points[at].name for at in own.tolist()], length)
 
 
 def _animals(names: Sequence[str]) -> list[str]:

@@ -47,7 +47,7 @@ def test_a_brief_call_shows_at_its_time_and_pitch(suffix, span):
 @pytest.mark.parametrize("apart", [0, 100], ids=["mingling", "at a steady distance"])
 def test_bones_join_the_points_of_each_animal_and_not_the_two(apart):
     random = np.random.default_rng(0)
-    places = random.uniform(0, 30, (200, 2, 2)).view(complex) + [[0], [apart]]
+    places = random.uniform(0, 30, (200, 2, 2)).view(complex) + np.array([[0], [apart]])
     headings = np.exp(1j * random.uniform(0, 7, (200, 2, 1)))
     rows = (places + headings * [0, 5, 9]).reshape(200, -1).view(float)
     rows[::3, :2] = np.nan
