@@ -1,11 +1,12 @@
 """A colour for each label."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from graphkernel.reports.bouts import Bouts
+if TYPE_CHECKING:  # The screen needs only the colours, and must start quickly.
+    from graphkernel.reports.bouts import Bouts
 
 # The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
 _DISTINCT = (
@@ -35,7 +36,7 @@ class Palette:
             legend[SHARED] = f"{n_sharing:,} other labels"
         return cls(colours, dict(sorted(legend.items())))
 
-    def shares(self, bouts: Bouts) -> dict[int, float]:
+    def shares(self, bouts: "Bouts") -> dict[int, float]:
         """Each colour's share of the time of these bouts."""
         times = np.bincount(self.colours[bouts.codes], bouts.lengths)
         return {colour: time / times.sum() for colour, time in enumerate(times.tolist()) if time}

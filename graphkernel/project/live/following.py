@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.events import Event, Note, Progress
-from graphkernel.project.live.learner import EXPORTS
+from graphkernel.project.live.messages import EXPORTS
 from graphkernel.project.live.predictions import Predictions
 from graphkernel.project.live.questions import Problem
 

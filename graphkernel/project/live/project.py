@@ -11,13 +11,14 @@ from graphkernel._runtime.events import Note, Progress
 from graphkernel.project.chosen_labels import remember
 from graphkernel.project.live.agenda import BATCH, Agenda, Standing, Visit
 from graphkernel.project.live.auditing import AuditingProject
-from graphkernel.project.live.background import Background, Message
+from graphkernel.project.live.background import Background
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.following import Activity, Exports, Forecasts
-from graphkernel.project.live.learner import (
+from graphkernel.project.live.messages import (
     Audited,
     Exported,
     Figures,
+    Message,
     Outcome,
     Predicted,
     Setting,

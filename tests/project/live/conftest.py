@@ -5,8 +5,8 @@ import pytest
 from logs import QUICK
 
 from graphkernel.project.live import project as module
-from graphkernel.project.live.background import Message
 from graphkernel.project.live.learner import Learner
+from graphkernel.project.live.messages import Message
 
 
 class InThisProcess:

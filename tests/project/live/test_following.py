@@ -8,7 +8,7 @@ from logs import QUICK, answer_truly, intervals, truth_in, write_logs
 
 from graphkernel import InputError, Project
 from graphkernel.project.live import views
-from graphkernel.project.live.learner import Predicted, Trained
+from graphkernel.project.live.messages import Predicted, Trained
 
 
 def shown(live, name="b"):
