@@ -40,8 +40,9 @@ def find_files(
 
 
 def no_data_in(folder: Path, suffixes: Iterable[str]) -> InputError:
-    advice = how_to_export(files_under(folder, ("",)))
-    return InputError(f"The folder {folder} has no file that ends in {', '.join(suffixes)}.{advice}", folder)
+    if advice := how_to_export(files_under(folder, ("",))):
+        return InputError(f"The folder {folder} has no data in a format that is read.{advice}", folder)
+    return InputError(f"The folder {folder} has no file that ends in {', '.join(suffixes)}.", folder)
 
 
 def warn_of_unread(

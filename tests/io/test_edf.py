@@ -91,6 +91,13 @@ def test_a_hypnogram_counts_from_its_own_start(night, hypnogram, start, shift):
     assert intervals("SC4002E0-PSG") == []
 
 
+def test_a_hypnogram_of_another_day_is_refused():
+    write_edf("n1.edf", {"EEG": RAMP})
+    write_edf("n1_hypnogram.edf", {}, STAGES, start="02.06.2409.00.00")
+    with pytest.raises(ValueError, match=r"runs from 2024-06-02T09:00:00.*annotation_times='start'"):
+        intervals()
+
+
 @pytest.mark.filterwarnings("ignore:These probabilities")
 def test_a_night_trains_and_the_patient_stays_out_of_the_model_and_the_report():
     noise = np.random.default_rng(0).normal(size=(40, 10)) * np.repeat([50, 900, 50, 900], 10)[:, None]

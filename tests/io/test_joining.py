@@ -85,6 +85,7 @@ def test_a_project_learns_from_both_files_and_its_model_remembers_to_join(patter
         ("Date,Time,x", "2024-05-31,22:30:0{},1", {"time_column": "time"}),
         ("Date;Time;x", "31.05.2024;22:30:0{};1", {"time_column": "Date"}),
         ("time,x,Datum", "10:30:0{} PM,1,5/31/24 0:00", {"time_column": "time"}),
+        ("date,time,x", "45443,22:30:0{},1", {"time_column": "time"}),
         ("on,at,x", "20240531,22:30:0{},1", {"time_column": "at", "date_column": "on"}),
     ],
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -17,6 +18,7 @@ from graphkernel.io.cells import NumberReader, is_number
 from graphkernel.io.edf import NO_DATE
 from graphkernel.io.tables.stamps import read_stamps
 from graphkernel.timeline.clock import SECONDS, Clock
+from graphkernel.timeline.fit import describe, share_outside
 from graphkernel.timeline.intervals import (
     ORIGINS,
     Interval,
@@ -52,7 +54,9 @@ class Placed:
             own = spans_of(annotation.intervals) if annotation.intervals else spans_of(annotation.marks)
             spans = own if len(own) else spans_of(each for each in track.others if each.label.strip())
             is_checked = is_checked and bool(len(own)) and alignment is not None
-            alignment = _from_zero(track.zero, alignment or Alignment(), extent)
+            alignment = alignment or Alignment()
+            if track.zero is not None and not alignment.offset and alignment.times != "start":
+                alignment = _from_zero(track.zero, alignment, spans, extent, annotation.path)
             self.placement = place(spans, track.clock, extent, alignment, annotation.path, is_checked)
         self.intervals = self.placement.forth(annotation.intervals)
         self.unnamed, self._marks = map(self.placement.forth, (annotation.unnamed, annotation.marks))
@@ -146,12 +150,21 @@ class Layers(NamedTuple):
         return [ALL_TIME]
 
 
-def _from_zero(zero: float | None, asked: Alignment, recording: Recording) -> Alignment:
-    """A file's own start counts unless the user says otherwise. Without its date, the time of day does."""
-    if zero is None or asked.offset or asked.times == "start" or not is_date(recording.start):
+def _from_zero(
+    zero: float, asked: Alignment, spans: np.ndarray, recording: Recording, path: Path
+) -> Alignment:
+    """For a file that tells when it starts. If either date is withheld, the time of day counts."""
+    if not is_date(recording.start):
         return asked
     if any(NO_DATE <= each < NO_DATE + DAY for each in (zero, recording.start)):
         zero += DAY * round((recording.start - zero) / DAY)
+    if len(spans) and recording.clock.is_on_a_wall and share_outside(zero + spans, recording) == 1:
+        whole = np.array([[recording.start, recording.end]])
+        raise InputError(
+            f"by its header it runs {describe(zero + spans, recording)}, but {recording.name} "
+            f"{describe(whole, recording)}. If they start together, give `annotation_times='start'`.",
+            path,
+        )
     return replace(asked, offset=zero, offset_clock=Clock("date"))
 
 

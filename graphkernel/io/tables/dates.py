@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 EPOCH = datetime(1970, 1, 1)
 NAME_AFTER_OFFSET = r"(:[\d.,]+ ?(?:Z|[-+]\d\d:?\d\d))(?: ?[\[(].*| [A-Za-z].*)$"
-MIDNIGHT = r"[ T]0?0:00(:00(\.0+)?)?"
+SERIAL_DAYS = (36_000, 55_000)  # From 1998 to 2050, as a spreadsheet counts.
 
+_MIDNIGHT = re.compile(r"[ T]0?0:00(:00(\.0+)?)?$")
 _IN_NUMBERS = re.compile(r"(\d{1,4})[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d?)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_SECOND = re.compile(r"(\d{1,4})[-/. ]+([a-z]{3})[a-z]*[-/., ]+(\d{4}|\d\d?)", re.IGNORECASE)
@@ -53,8 +54,15 @@ def parse_date(cell: str, order: str) -> datetime | None:
 
 def is_a_day(cell: str) -> bool:
     """Whether it is a date without a time."""
-    day = re.sub(f"{MIDNIGHT}$", "", cell.strip())
-    return ":" not in day and any(parse_date(day, order) for order in DATE_ORDERS)
+    return ":" not in (day := as_day(cell)) and any(parse_date(day, order) for order in DATE_ORDERS)
+
+
+def as_day(cell: str) -> str:
+    """A program may have written a date as its midnight, and a spreadsheet as its count of days."""
+    day = _MIDNIGHT.sub("", cell.strip())
+    if re.fullmatch(r"[0-9]{5}(\.0*)?", day) and SERIAL_DAYS[0] < float(day) < SERIAL_DAYS[1]:
+        return (datetime(1899, 12, 30) + timedelta(float(day))).date().isoformat()
+    return day
 
 
 def is_a_time_of_day(cell: str) -> bool:

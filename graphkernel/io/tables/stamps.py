@@ -20,8 +20,9 @@ from graphkernel.io.strings import THREADS, Strings, are_like, as_numpy, as_stri
 from graphkernel.io.tables.dates import (
     DATE_ORDERS,
     EPOCH,
-    MIDNIGHT,
     NAME_AFTER_OFFSET,
+    SERIAL_DAYS,
+    as_day,
     parse_date,
     possible_orders,
 )
@@ -44,7 +45,6 @@ _SINGULARS = {"days": r"\bday\b", "h": r"\bhour\b", "min": r"\bminute\b"}
 _WITH_SECONDS = r" *\d[^:]*:\d\d:[0-5]\d([.,]\d{1,6})?( ?[AP]M)?"
 _UP_TO_THE_ZONE = r"^[^:]*:[\d:.,]+"
 _EPOCH_SECONDS = (9e8, 2.5e9)  # From 1998 to 2049.
-_SERIAL_DAYS = (36_000, 55_000)  # The same years, as a spreadsheet counts them.
 _LONGEST_PLAIN_STEP = 2  # Numbers that rise by this much are as likely to be milliseconds as seconds.
 _LATEST = 1e11  # Seconds. Later times cannot be told apart to a millisecond's hundredth.
 _DAY = 86400
@@ -112,9 +112,10 @@ def read_times(
 
 
 def on_dates(dates: Strings, times: Strings) -> Strings:
-    """The cells of two columns as one. A program may have written each date as its midnight."""
-    dates = pc.replace_substring_regex(pc.utf8_trim_whitespace(dates), MIDNIGHT + "$", "")
-    return pc.binary_join_element_wise(dates, times, pa.scalar(" ", dates.type))
+    """The cells of two columns as one."""
+    coded = dates.dictionary_encode().combine_chunks()
+    days = pa.array(map(as_day, coded.dictionary.to_pylist()), dates.type).take(coded.indices)
+    return pc.binary_join_element_wise(days, times, pa.scalar(" ", dates.type))
 
 
 def frames_as_stamps(cells: Strings, place_of: PlaceOf, rate: float, numbers: NumberReader) -> Stamps:
@@ -208,7 +209,7 @@ def _unit_of(values: np.ndarray, heading: str, place_of: PlaceOf, order: np.ndar
             f"milliseconds or less. {_choose('s', 'ms', 'us' if step < 1e6 else 'ns')}",
             place,
         )
-    if _SERIAL_DAYS[0] < values[0] < _SERIAL_DAYS[1] and 0 < step < 1e-4:
+    if SERIAL_DAYS[0] < values[0] < SERIAL_DAYS[1] and 0 < step < 1e-4:
         raise InputError(f"this could be a spreadsheet's count of days. {_choose('days', 's')}", place_of(0))
     return 1.0
 
