@@ -124,8 +124,12 @@ def test_an_edit_goes_to_the_file_of_edits():
 def test_one_channel_in_two_units_is_refused():
     for name, unit in [("a", "uV"), ("b", "µV"), ("c", "mV")]:
         write_edf(f"{name}.edf", {"EEG": RAMP}, STAGES, unit=unit)
-    with pytest.raises(ValueError, match=r"c.edf: 'EEG' is in mV here, and in another unit in a.edf"):
+    with pytest.raises(ValueError, match=r"c.edf: 'EEG' is in mV here, but in uV in a.edf"):
         Project(".").train()
+    Project("a.edf", kernel="linear", partial=True).train("m")
+    Project("b.edf", model="m").predict("b.csv")
+    with pytest.raises(ValueError, match=r"c.edf: 'EEG' is in mV here, but in uV in m"):
+        Project("c.edf", model="m").predict("c.csv")
 
 
 @pytest.mark.parametrize(

@@ -12,15 +12,16 @@ from graphkernel._runtime.wording import counted, name_some
 from graphkernel.features.columns import column_key
 from graphkernel.io.tables.pacing import keeps_rate
 from graphkernel.io.tables.stream import TableStream
+from graphkernel.project.saved_model import SavedModel
 from graphkernel.timeline.steps import Timeline
 
 _MOST_SLOWED = 2  # By recordings that have no labels.
 _UNIT = re.compile(r"[numc]?(v|m|g)")
 
 
-def refuse_unlike_channels(tables: TableStream) -> None:
+def refuse_unlike_channels(tables: TableStream, model: SavedModel | None = None) -> None:
     """A channel that a file lacks is a hole, unless the file has another that may be the same renamed."""
-    _refuse_unlike_units(tables)
+    _refuse_unlike_units(tables, model)
     wanted = {column_key(name): name for name in tables.outline.feature_names or ()}
     first_with: dict[frozenset[str], Path] = {}
     for place, outline in zip(tables.places, tables.outlines, strict=True):
@@ -53,21 +54,28 @@ def refuse_unlike_channels(tables: TableStream) -> None:
                 )
 
 
-def _refuse_unlike_units(tables: TableStream) -> None:
+def units_of(tables: TableStream) -> list[str] | None:
+    """For each feature, if any file tells them."""
+    units = {column_key(name): unit for each in tables.outlines for name, unit in each.units if unit}
+    return [units.get(column_key(name), "") for name in tables.outline.feature_names or ()] if units else None
+
+
+def _refuse_unlike_units(tables: TableStream, model: SavedModel | None) -> None:
     """Only units that are sure to differ count, since programs spell one in many ways."""
-    firsts: dict[tuple[str, str], tuple[str, Path]] = {}
+    told: list[tuple[str, str, object]] = []
+    if model and model.takes == "table" and (first := model.first_step).units:
+        told += [(*pair, model.name) for pair in zip(first.feature_columns, first.units, strict=False)]
     for place, outline in zip(tables.places, tables.outlines, strict=True):
-        for name, unit in outline.units:
-            if found := _UNIT.fullmatch(
-                re.sub("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]", "u", unit.lower())
-            ):
-                other, file = firsts.setdefault((column_key(name), found[1]), (found[0], place.file))
-                if other != found[0]:
-                    raise InputError(
-                        f"{name!r} is in {unit} here, and in another unit in {file}. Export them in one "
-                        f"unit, or give `ignore_columns={name!r}`.",
-                        place.file,
-                    )
+        told += [(name, unit, place.file) for name, unit in outline.units]
+    firsts: dict[tuple[str, str], tuple[str, str, object]] = {}
+    for name, unit, where in told:
+        if found := _UNIT.fullmatch(unit.casefold().replace("\N{GREEK SMALL LETTER MU}", "u")):
+            key, other, elsewhere = firsts.setdefault((column_key(name), found[1]), (found[0], unit, where))
+            if key != found[0]:
+                raise InputError(
+                    f"{name!r} is in {unit} here, but in {other} in {elsewhere}. Export it in that unit.",
+                    str(where),
+                )
 
 
 def rate_to_train_at(tables: TableStream, annotated: set[str]) -> float | None:

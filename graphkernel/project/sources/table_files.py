@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.io import unread
-from graphkernel.io.annotations.files import holds_only_intervals
+from graphkernel.io.annotations.files import holds_only_intervals, holds_own_intervals
 from graphkernel.io.annotations.matching import is_edits
 from graphkernel.io.annotations.names import media_stem
 from graphkernel.io.dataset import name_of
@@ -59,6 +59,9 @@ def find_tables(paths: Sequence[Path], words_to_join: Sequence[str] = ()) -> Fou
     _warn_of_copies(copies)
     kept = [file for file in data if file not in copies]
     joins = find_joins(kept, words_to_join) if words_to_join else {}
+    for word, file in (each for join in joins.values() for each in join.files[1:]):
+        if holds_own_intervals(file):
+            warn(f"Not used: the annotations in {file}. To use them, put {word!r} first in `join=`.")
     return Found(list(joins or kept), sorted(intervals - sheets), [*data, *sheets], joins)
 
 

@@ -124,6 +124,7 @@ class Tables(TimedSource):
             group_column=choice.group,
             background=self.background,
             min_likelihood=least,
+            units=table_checks.units_of(tables),
         )
         front_end = [columns] if outline.feature_names or rate or self.background else []
         return TrainingData(
@@ -216,7 +217,7 @@ class Tables(TimedSource):
             raise InputError(
                 f"{self.files[0]} has {width} features, but {model.name} takes {expected}.", self.files[0]
             )
-        table_checks.refuse_unlike_channels(tables)
+        table_checks.refuse_unlike_channels(tables, model)
         return self._as_steps(self._labelled(tables, with_labels), model.rate)
 
     def _choice_for(self, model: SavedModel) -> ColumnChoice:
