@@ -126,7 +126,7 @@ def test_one_channel_in_two_units_is_refused():
         write_edf(f"{name}.edf", {"EEG": RAMP}, STAGES, unit=unit)
     with pytest.raises(ValueError, match=r"c.edf: 'EEG' is in mV here, but in uV in a.edf"):
         Project(".").train()
-    Project("a.edf", kernel="linear", partial=True).train("m")
+    Project("a.edf", kernel="linear", partial=True, feature_columns="EEG").train("m")
     Project("b.edf", model="m").predict("b.csv")
     with pytest.raises(ValueError, match=r"c.edf: 'EEG' is in mV here, but in uV in m"):
         Project("c.edf", model="m").predict("c.csv")
