@@ -29,6 +29,7 @@ from graphkernel.features.signal.points import likelihoods_for, points_in, witho
     group_column=(str, None),
     background=(str, None),
     min_likelihood=(Number(0, 1), None),
+    units=(ListOf(str), None),
 )
 class TableColumns(FixedTransformer):
     """Take the named columns of each sequence, in the order given, and drop the others.
@@ -49,6 +50,8 @@ class TableColumns(FixedTransformer):
         The label that the command line gives to blank time in annotations, and leaves blank in its own.
     min_likelihood : float, optional
         Where a sequence also has a column such as `nose_likelihood`, a point below this is a hole.
+    units : list of str, optional
+        That of each feature, or "". The command line refuses a file that tells another.
 
     Examples
     --------
@@ -73,6 +76,7 @@ class TableColumns(FixedTransformer):
         group_column: str | None = None,
         background: str | None = None,
         min_likelihood: float | None = None,
+        units: Sequence[str] | None = None,
     ):
         self.feature_columns = feature_columns
         self.sequence_column = sequence_column
@@ -83,6 +87,7 @@ class TableColumns(FixedTransformer):
         self.group_column = group_column
         self.background = background
         self.min_likelihood = min_likelihood
+        self.units = units
 
     @property
     def _seconds_per_step(self) -> float | None:
