@@ -1,6 +1,7 @@
 """What the estimators for sequences and for signals share."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,7 +17,13 @@ from graphkernel.kernels import Kernel
 from graphkernel.model.bout_rules import BoutRules
 from graphkernel.model.chain import Asked, Labelling
 
+if TYPE_CHECKING:  # Training's code is imported when it runs, so that a saved model loads sooner.
+    from graphkernel.estimators._fitting import Problem
+    from graphkernel.learning.losses import Loss
+    from graphkernel.selection.choice import Wishes
+
 _MAX_LABELS = {1: 2000, 2: 128}
+_MAX_PHASED_LABELS, _FEWEST_CHANGES = 64, 8
 
 
 class ChainLabeler(Labeler):
@@ -27,7 +34,7 @@ class ChainLabeler(Labeler):
         order: int = 1,
         C: float | str = "auto",
         transition_scale: str | float | tuple[float, float] = "auto",
-        tol: float = 0.01,
+        tol: float | str = 0.01,
         max_iter: int = 1000,
         memory: Any = None,
         n_jobs: int | None = -1,
@@ -54,16 +61,18 @@ class ChainLabeler(Labeler):
         self.calibrate = calibrate
         self.warm_start = warm_start
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, breaks: Any = None) -> Self:
         """Learn from `X`, a list of (steps, features) arrays, dense or sparse.
 
         `y[i]` has a label for each step of `X[i]`, or is None if that sequence is unlabelled. None or NaN
         at a step means that its label is unknown. `groups` names each sequence's person or animal, say.
         A group is then left out whole when settings are chosen and the error is estimated.
+        `breaks[i]` lists the steps at which a new bout begins although the label stays, as where a syllable
+        is repeated. The model then learns to part such bouts, and `predict_bouts` shows them.
         """
         if not isinstance(self.warm_start, bool | np.bool_):
             raise InputError(f"`warm_start=` must be True or False, not {self.warm_start!r}.")
-        return self._fit(X, y, groups)
+        return self._fit(X, y, groups, breaks=breaks)
 
     def predict(self, X: Any, known: Any = None, rules: BoutRules | None = None) -> np.ndarray:
         """The best labelling of each sequence, as a 1-D object array of label arrays.
@@ -148,6 +157,19 @@ class ChainLabeler(Labeler):
         labels = Labels.parse(y, sequences.offsets)
         _check_label_count(len(labels.classes), self.order)
         return labels
+
+    def _with_phases(self, wishes: "Wishes", problem: "Problem", loss: "Loss") -> "Wishes":
+        """Breaks need them. Otherwise they take enough changes of label to learn from."""
+        linkage: Any = problem.linkage
+        examples = linkage.examples(problem.codes)
+        can_have = loss.takes_phases and self.order == 1 and 1 < linkage.n_labels <= _MAX_PHASED_LABELS
+        if not can_have or wishes.scales == (0.0,) or examples.are_scattered():
+            return wishes
+        if len(linkage.breaks):
+            return replace(wishes, phases="always")
+        n_changes = len(Runs.of(examples.truth, examples.offsets).codes) - (len(examples.offsets) - 1)
+        is_worth_it = wishes.scales is None and n_changes >= _FEWEST_CHANGES
+        return replace(wishes, phases="usually") if is_worth_it else wishes
 
     def _given_scales(self) -> tuple[float, ...] | None:
         """The transition scale of each order, or None for "auto"."""

@@ -16,7 +16,8 @@ from graphkernel._runtime.events import note, progress
 from graphkernel._runtime.memory import open_memory
 from graphkernel._runtime.threads import limit_blas, thread_count
 from graphkernel.estimators._warm import Basis, Choices, Findings, Kept, RecallingResources
-from graphkernel.estimators.training import seed_of, training_for, warn_unless_converged
+from graphkernel.estimators.training import TOL_OF_PHASES, seed_of, training_for, warn_unless_converged
+from graphkernel.inference.chain.phases import between_labels
 from graphkernel.kernels.base import as_kernel
 from graphkernel.kernels.representation import represent
 from graphkernel.kernels.terms import Origins, Resources
@@ -25,6 +26,7 @@ from graphkernel.learning.losses import Loss, loss_named
 from graphkernel.learning.observations import Observations
 from graphkernel.learning.resuming import Checkpoint
 from graphkernel.learning.structures.base import Structure
+from graphkernel.learning.structures.phased import PhasedChains
 from graphkernel.learning.training import Solution, Training
 from graphkernel.model import Summary
 from graphkernel.model.base import total_scores
@@ -66,6 +68,7 @@ class Fitting:
 
     estimator: Any
     loss: Loss  # For the last solve, which may have a solver of its own.
+    breaks: Any = None  # As the user gave them.
 
     def __post_init__(self) -> None:
         self.seed, self.threads = seed_of(self.estimator.random_state), thread_count(self.estimator.n_jobs)
@@ -97,8 +100,6 @@ class Fitting:
                 mixes, (candidate, calibration, estimate) = self._choose(problem, wishes, menu_for, resources)
             else:
                 candidate = choices.candidate_for(problem.pool, counts, wishes.class_weights, resources)
-            if wishes.class_weights:
-                self.loss = self.loss.weighted(wishes.class_weights) or self.loss
             learnt, nat, checkpoint = self._train(candidate, problem, resources)
         if choices is None:
             findings = Findings(mixes.agreement, mixes.chance, calibration, nat, estimate)
@@ -106,7 +107,7 @@ class Fitting:
             findings = choices.findings_for(self._basis, nat)
         summary = learnt.fields["summary"]
         summary.neighbor_agreement, summary.chance_agreement = findings.agreement, findings.chance
-        if weights := wishes.class_weights or candidate.shift:
+        if weights := wishes.class_weights or candidate.weights():
             summary.class_weights = tuple(weight / min(weights) for weight in weights)
         summary.estimated_error, summary.is_calibrated = findings.estimate, findings.calibration is not None
         if findings.calibration is not None:
@@ -202,15 +203,17 @@ class Fitting:
             persistence=candidate.persistence,
         )
         fields = {
-            "scorers": representation.scorers(solution.function.weights.T),
+            "scorers": representation.scorers(linkage.by_state(solution.function.weights.T)),
             "summary": summary,
             "bias": trained.bias(candidate),
             "calibration": Calibration(1 / trained.nat),
         }
-        checkpoint = None
+        transitions, checkpoint = trained.transitions(candidate), None
+        if candidate.has_phases:
+            fields["phase_transitions"], transitions = transitions[0], [between_labels(transitions[0])]
         if problem.places is not None and self.loss.is_convex:  # Otherwise the start would decide the result.
             checkpoint = Checkpoint.of(solution, problem.places)
-        return _Solved(Learnt(fields, trained.transitions(candidate)), trained.nat, checkpoint)
+        return _Solved(Learnt(fields, transitions), trained.nat, checkpoint)
 
     def _training(self, observations: Observations, n_examples: int) -> Training:
         return training_for(self.estimator, n_examples, self.seed, self.loss.usual_C(observations))
@@ -218,6 +221,8 @@ class Fitting:
     def _solve(self, observations: Observations, structure: Structure, start: Solution | None) -> Solution:
         self.announce(f"Training on {len(structure.truth):,} labelled steps")
         training = self._training(observations, len(structure.offsets) - 1)._replace(threads=self.threads)
+        if self.estimator.tol == "auto" and isinstance(structure, PhasedChains):
+            training = training._replace(tol=TOL_OF_PHASES)
         with progress("Training", self.estimator.verbose, has_end=False) as advance:
             if self.estimator.verbose:
                 passes = count(1)

@@ -51,6 +51,11 @@ class SignalPool(NamedTuple):
         starts = np.flatnonzero(np.diff(steps + owners, prepend=-2) > 1)
         return cls(places, labels.codes_at(places), np.append(starts, len(steps)), owners[starts])
 
+    def steps_after(self, samples: np.ndarray, stride: int) -> np.ndarray:
+        """The first step from each of these samples on, unless the pool leaves that place out."""
+        steps = np.searchsorted(self.samples, samples[samples <= self.samples[-1]])
+        return steps[self.samples[steps] - samples[: len(steps)] < 2 * stride]
+
 
 class DescribedPool(NamedTuple):
     """A pool's features, in the metric that its labels gave."""

@@ -43,6 +43,7 @@ class Basis(NamedTuple):
             self.settings == now.settings
             and digest_of(self.groups) == digest_of(now.groups)
             and then.classes.tolist() == labels.classes.tolist()
+            and bool(len(then.breaks)) == bool(len(labels.breaks))
             and then.are_scattered() == labels.are_scattered()
             and labels.n_known < _GROWTH * then.n_known
             and self.is_extended_by(now)

@@ -38,7 +38,7 @@ STORED_FIELDS: dict[str, Any] = {
     "loss": str,
     "C": (REAL, str),
     "transition_scale": (REAL, str, LISTED),
-    "tol": REAL,
+    "tol": (REAL, str),
     "max_iter": int,
     "n_jobs": (int, None),
     "random_state": (int, None),
@@ -103,7 +103,7 @@ class Labeler(BaseEstimator):
     kernel: str | Kernel
     loss: str
     C: float | str
-    tol: float
+    tol: float | str
     max_iter: int
     memory: Any
     n_jobs: int | None
@@ -145,6 +145,7 @@ class Labeler(BaseEstimator):
             "optimum": self._kind_of_optimum(),
             "passes": summary.n_iter,
             "view": summary.view,
+            "phases": fitted_model(self).n_phases,
             "persistence": summary.persistence,
             "class_weights": summary.class_weights,
             "calibrated": summary.is_calibrated,
@@ -156,7 +157,7 @@ class Labeler(BaseEstimator):
     def explain(self, channel_names: Any = None, seconds_per_step: float | None = None) -> list[str]:
         """Sentences on what was chosen. The arguments are for `SignalLabeler`."""
         model = fitted_model(self)
-        return list(explain_choices(model.summary, model.classes))
+        return list(explain_choices(model.summary, model.classes, model.n_phases > 1))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_kept"}
@@ -170,7 +171,7 @@ class Labeler(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _fit(self, X: Any, y: Any, groups: Any, loss: "Loss | None" = None) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, loss: "Loss | None" = None, breaks: Any = None) -> Self:
         """`loss` may stand in for the one that the settings name, to bring another solver."""
         from graphkernel._runtime.terminal import show
         from graphkernel.estimators._fitting import Fitting
@@ -182,7 +183,7 @@ class Labeler(BaseEstimator):
         check_training(self)
         if not isinstance(self.calibrate, bool | np.bool_):
             check_choice("calibrate, unless it is True or False,", self.calibrate, ("auto",))
-        fitting = Fitting(self, loss or loss_named(self.loss, self.label_costs))
+        fitting = Fitting(self, loss or loss_named(self.loss, self.label_costs), breaks)
         # A listener is told of any compiling, even if standard error is no terminal.
         with listening(show) if self.verbose and not has_listener() else nullcontext():
             self._model = self._learn(X, y, groups, fitting)

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from graphkernel._data.excerpt import Excerpt
 from graphkernel._data.fingerprints import sketch
 from graphkernel._data.groups import encode_groups
 from graphkernel._data.label_runs import LabelRuns
-from graphkernel._data.labels import UNKNOWN, Labels
+from graphkernel._data.labels import UNKNOWN, Labels, flat_breaks
 from graphkernel._data.sample import Sample
 from graphkernel._data.schema import Field, stored
 from graphkernel._data.sequences import Sequences
@@ -126,7 +128,11 @@ class SequenceLabeler(ChainLabeler):
         scales, sequences = self._given_scales(), Sequences.of(X)
         labels = self._read_labels(y, sequences)
         wishes, groups = self._wishes(labels, scales), encode_groups(groups, len(sequences.matrices))
-        problem = self._problem(X, sequences, labels, groups, fitting.seed)
+        breaks = flat_breaks(fitting.breaks, sequences.offsets)
+        breaks = breaks[labels.known[breaks] & (labels.codes[breaks] == labels.codes[breaks - 1])]
+        problem = self._problem(X, sequences, labels, breaks, groups, fitting.seed)
+        if (forbidden := forbidden_pairs(labels)) is None and len(breaks):
+            wishes = self._with_phases(wishes, problem, fitting.loss)
         if self.warm_start:
             problem = _as_warm_start(problem, X, sequences, labels, fitting)
         values = problem.pool.values
@@ -134,23 +140,24 @@ class SequenceLabeler(ChainLabeler):
         fields, transitions = fitting.learn(problem, wishes)
         fields["summary"].trained_on = sketch(values[problem.codes != UNKNOWN])
         given = input_fields(labels, values.shape[1], sequences.feature_names)
-        return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden_pairs(labels))
+        return ChainModel(**given, **fields, transitions=transitions, forbidden=forbidden)
 
-    def _problem(self, X: Any, sequences: Sequences, labels: Labels, groups: Any, seed: int) -> "Problem":
+    def _problem(
+        self, X: Any, sequences: Sequences, labels: Labels, breaks: np.ndarray, groups: Any, seed: int
+    ) -> "Problem":
         """All the steps if they are few enough, and otherwise a sample that holds the labelled ones."""
         from graphkernel.estimators._fitting import Problem
         from graphkernel.learning.linkage import ChainLinkage
 
-        chains = partial(ChainLinkage, n_labels=len(labels.classes), order=self.order)
+        chains = partial(ChainLinkage, n_labels=len(labels.classes), order=self.order, breaks=breaks)
         if isinstance(X, Excerpt):
             linkage = chains(sequences.offsets)
             return Problem(sequences.stack(), linkage, labels.codes, groups, X.sources, X.n_drawn, X.n_steps)
         if (sample := Sample.of(sequences.offsets, labels.codes, seed)) is None:
             return Problem(sequences.stack(), chains(sequences.offsets), labels.codes, groups)
         pool, n_drawn = sample.pool(sequences), len(sample.drawn)
-        return Problem(
-            pool, chains(pool.offsets), sample.codes, groups, sample.sources, n_drawn, len(labels.codes)
-        )
+        linkage = chains(pool.offsets, breaks=n_drawn + np.flatnonzero(np.isin(sample.labelled, breaks)))
+        return Problem(pool, linkage, sample.codes, groups, sample.sources, n_drawn, len(labels.codes))
 
 
 def _as_warm_start(
@@ -163,7 +170,7 @@ def _as_warm_start(
         runs, groups = X.labels, X.groups
         digest = digest_of(pool.values[: X.n_drawn], runs.offsets, names)
     else:
-        runs, groups = LabelRuns.of(labels, sequences.offsets), problem.groups
+        runs, groups = LabelRuns.of(labels, sequences.offsets).with_breaks(fitting.breaks), problem.groups
         digest = digest_of(pool if problem.n_drawn is None else [*sequences.matrices], names)
     fitting.recall(digest, runs, groups)
     return problem._replace(places=runs.known_steps())

@@ -58,8 +58,8 @@ class SignalLabeler(ChainLabeler):
     kernel : {"auto", "rbf", "manifold", "linear", "poly"} or a kernel object, default "auto"
         "rbf" is a sum of RBF kernels, one for each family of features, and "auto" adds the graph to it if
         held-out labels clearly favour that. The others act on all the weighted features.
-    tol : float, default 0.03
-        The relative duality gap at which training stops. Slow signals close the last of it slowly.
+    tol : float or "auto", default "auto"
+        The relative duality gap at which training stops. "auto" is 0.03, or 0.15 if bouts have phases.
     loss, order, C, transition_scale, max_iter, label_costs, class_weight, calibrate
         As for `SequenceLabeler`. Transitions are between steps, not samples.
     memory, n_jobs, random_state, verbose, warm_start
@@ -102,7 +102,7 @@ class SignalLabeler(ChainLabeler):
         order: int = 1,
         C: float | str = "auto",
         transition_scale: str | float | tuple[float, float] = "auto",
-        tol: float = 0.03,
+        tol: float | str = "auto",
         max_iter: int = 1000,
         memory: Any = None,
         n_jobs: int | None = -1,
@@ -138,7 +138,7 @@ class SignalLabeler(ChainLabeler):
 
     def _learn(self, X: Any, y: Any, groups: Any, fitting: Fitting) -> SignalModel:
         scales, sequences = self._given_scales(), SequenceStream.of(X)
-        labels = LabelRuns.of(y, sequences.offsets)
+        labels = LabelRuns.of(y, sequences.offsets).with_breaks(fitting.breaks)
         _check_label_count(len(labels.classes), self.order)
         groups = encode_groups(groups, len(sequences))
         given = labels.thinned()
@@ -152,6 +152,7 @@ class SignalLabeler(ChainLabeler):
         wishes = replace(
             wishes, usual_persistence=_USUAL_PERSISTENCE * is_scattered, usual_balance=_USUAL_BALANCE
         )
+        wishes = self._with_phases(wishes, problem, fitting.loss)
         statistics = features._statistics()
         channels = np.array([statistics[column].channel for column in metric.columns])
         fitting.origins = Origins(features.n_features_in_, sequences.feature_names, channels)
@@ -200,7 +201,8 @@ class SignalLabeler(ChainLabeler):
             steps, codes, sources, n_drawn = described.steps, pool.codes, pool.sources, None
             if not self.warm_start:
                 described.rows.chunks.clear()  # Training can use the memory.
-        linkage = ChainLinkage(steps.offsets, len(labels.classes), self.order)
+        breaks = (n_drawn or 0) + pool.steps_after(labels.breaks, described.stride)
+        linkage = ChainLinkage(steps.offsets, len(labels.classes), self.order, breaks)
         places = pool.samples[pool.codes != UNKNOWN] if self.warm_start else None
         return described, Problem(steps, linkage, codes, groups, sources, n_drawn, None, places, ROUNDS_UP_TO)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -11,10 +11,12 @@ import numpy as np
 from graphkernel._data.examples import Examples, GraphExamples
 from graphkernel.inference.chain.automaton import transition_table
 from graphkernel.inference.chain.beliefs import chain_beliefs
+from graphkernel.inference.chain.phases import N_PHASES, by_label
 from graphkernel.inference.graph_plan import GraphPlan
 from graphkernel.learning.structures.base import Structure
 from graphkernel.learning.structures.chains import Chains
 from graphkernel.learning.structures.graphs import Border, Graphs, number_transitions
+from graphkernel.learning.structures.phased import PhasedChains, parts_of_states
 from graphkernel.learning.training import Solution
 
 Scales = tuple[float, ...]  # The kernel of a transition with itself, for each table of transitions.
@@ -23,6 +25,7 @@ Solve = Callable[[Structure], Solution]
 ScorePool = Callable[[Solution], np.ndarray]  # f on every step, labelled or not.
 
 _CHAIN_SCALES = {1: (0.6,), 2: (0.2, 2.0)}
+_PHASED_SCALE = 3.0  # Higher, as the transitions then also tell how long each phase lasts.
 # Relative to the kernel's size, and divided by the labelled nodes' mean degree. Weights learnt against fixed
 # neighbours must be weaker: at prediction the neighbours are free, and would all follow one another.
 _GRAPH_SCALE, _GRAPH_SCALE_WHEN_IMPUTING = 0.2, 0.03
@@ -37,6 +40,7 @@ class Linkage(ABC):
     order: int  # How many other labels a transition sees.
 
     is_ordered: ClassVar[bool]
+    n_phases: ClassVar[int] = 1
 
     @abstractmethod
     def examples(self, codes: np.ndarray) -> Any:
@@ -65,6 +69,14 @@ class Linkage(ABC):
     def among(self, rows: np.ndarray) -> Self:
         """The links among these steps, which are in order and are numbered anew."""
 
+    def by_state(self, by_row: np.ndarray) -> np.ndarray:
+        """From a column for each row of a trained f, to one for each label or each of its phases."""
+        return by_row
+
+    def phased(self) -> "Linkage":
+        """The same steps, in bouts that have a beginning, a middle and an end."""
+        raise NotImplementedError
+
     def unlinked(self) -> Self:
         """The same steps, as training with transitions turned off sees them."""
         return self
@@ -76,6 +88,9 @@ class Linkage(ABC):
 
 @dataclass(frozen=True)
 class ChainLinkage(Linkage):
+    # The steps at which a new bout begins although the label stays.
+    breaks: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+
     is_ordered = True
 
     def examples(self, codes: np.ndarray) -> Examples:
@@ -93,10 +108,14 @@ class ChainLinkage(Linkage):
         self, examples: Examples, scales: Scales, solve: Solve, score: ScorePool
     ) -> tuple[Solution, Tables]:
         solution = solve(chains := self.structure(examples, scales))
-        return solution, [table.copy() for table in chains.unpack(solution.function.transitions)]
+        return solution, chains.priced(solution.function.transitions)
 
     def beliefs(self, scores: np.ndarray, tables: Tables, summed: bool) -> np.ndarray:
-        return chain_beliefs(scores, transition_table(*tables), self.offsets, summed)
+        beliefs = chain_beliefs(scores, transition_table(*tables), self.offsets, summed)
+        return by_label(beliefs, scores.shape[1] // self.n_labels)
+
+    def phased(self) -> "PhasedLinkage":
+        return PhasedLinkage(self.offsets, self.n_labels, self.order, self.breaks)
 
     def around(self, rows: np.ndarray, hops: int) -> np.ndarray:
         owners = self.owners(rows)[:, None]
@@ -104,8 +123,26 @@ class ChainLinkage(Linkage):
         return np.unique(np.clip(reached, self.offsets[owners], self.offsets[owners + 1] - 1))
 
     def among(self, rows: np.ndarray) -> Self:
-        breaks = np.flatnonzero((np.diff(rows) > 1) | (np.diff(self.owners(rows)) > 0)) + 1
-        return replace(self, offsets=np.concatenate([[0], breaks, [len(rows)]]))
+        cuts = np.flatnonzero((np.diff(rows) > 1) | (np.diff(self.owners(rows)) > 0)) + 1
+        return replace(self, offsets=np.concatenate([[0], cuts, [len(rows)]]), breaks=self.breaks_among(rows))
+
+    def breaks_among(self, rows: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.isin(rows, self.breaks))
+
+
+@dataclass(frozen=True)
+class PhasedLinkage(ChainLinkage):
+    n_phases = N_PHASES
+
+    def usual_scales(self, examples: Examples, kernel_size: float) -> Scales:
+        return (_PHASED_SCALE * min(kernel_size, 1),)
+
+    def structure(self, examples: Examples, scales: Scales) -> Chains:
+        breaks = self.breaks_among(examples.rows)
+        return PhasedChains(examples.offsets, examples.truth, breaks, self.n_labels, scales[0])
+
+    def by_state(self, by_row: np.ndarray) -> np.ndarray:
+        return parts_of_states(self.n_labels).summed(by_row)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from graphkernel.learning.function import Function
 from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
+from graphkernel.learning.structures.chains import Chains
 
 _AVERAGE_POWER = 3.0
 
@@ -65,6 +66,11 @@ class RunningAverage:
         return share
 
 
+def n_rows_for(structure: Structure) -> int:
+    """Those of f: one for each label, unless labels share some."""
+    return len(structure.parts.factors) if isinstance(structure, Chains) else structure.n_labels
+
+
 def starting_function(
     start: Solution | None, observations: Observations, structure: Structure
 ) -> Function | None:
@@ -72,7 +78,10 @@ def starting_function(
     if start is None:
         return None
     earlier, scales = start.function, structure.transition_scales
-    if (earlier.observations.shape[0], len(earlier.weights)) != (observations.shape[0], structure.n_labels):
+    if (earlier.observations.shape[0], len(earlier.weights)) != (
+        observations.shape[0],
+        n_rows_for(structure),
+    ):
         raise ValueError("A warm start must come from the same labelled steps, with the same labels.")
     if (earlier.observations.kind, earlier.observations.shape) != (observations.kind, observations.shape):
         return None

@@ -35,9 +35,14 @@ class Model:
     calibration: Calibration = field(default_factory=Calibration)
 
     def scores(self, steps: Steps, threads: int) -> np.ndarray:
-        """f on every step under every label."""
-        scores = total_scores(self.scorers, steps, len(self.classes), threads)
-        return scores if self.bias is None else scores + self.bias
+        """f on every step under every label, or every phase of each."""
+        scores = total_scores(self.scorers, steps, len(self.classes) * self.n_phases, threads)
+        return scores if self.bias is None else scores + self.bias.repeat(self.n_phases)
+
+    @property
+    def n_phases(self) -> int:
+        """The states that each label has."""
+        return 1
 
     def _check_stored(self) -> None:
         require(set(self.classes.tolist()), "the model has no classes")
@@ -46,7 +51,7 @@ class Model:
         fits &= summary.estimated_error is None or len(summary.estimated_error.confusions) == n_labels
         require(fits, "the summary does not suit the classes")
         for scorer in self.scorers:
-            scorer.check_fits(self._step_width(), n_labels)
+            scorer.check_fits(self._step_width(), n_labels * self.n_phases)
 
     def _step_width(self) -> int:
         """That of the steps which the scorers take."""

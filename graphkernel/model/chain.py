@@ -9,11 +9,11 @@ import numpy as np
 from graphkernel._data.feature_entries import Columns
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.schema import Array, Field, Floats, ListOf, require, stored
-from graphkernel._data.sequences import Sequences, groups
+from graphkernel._data.sequences import Sequences, Steps, groups
 from graphkernel._runtime.threads import limit_blas, thread_map
 from graphkernel.inference.chain.automaton import transition_table
 from graphkernel.inference.chain.beliefs import chain_beliefs
-from graphkernel.inference.chain.phases import breaks_in, by_label
+from graphkernel.inference.chain.phases import N_PHASES, breaks_in, by_label
 from graphkernel.inference.chain.viterbi import viterbi
 from graphkernel.model.base import STORED_FIELDS, Model, leads
 from graphkernel.model.bout_rules import Limits
@@ -23,7 +23,10 @@ _GROUP_STEPS = 4096  # Prediction holds the scores of about so many steps for ea
 _GROUPS, _LEAST_GROUP_STEPS = 4, 512  # Fewer steps are still shared out evenly, unless they are very few.
 
 
-STORED_TRANSITIONS = ListOf((Floats("labels", "labels"), Floats("labels", "labels", "labels")))
+STORED_TRANSITIONS = {
+    "transitions": ListOf((Floats("labels", "labels"), Floats("labels", "labels", "labels"))),
+    "phase_transitions": Field((Floats("states", "states"), None), optional=True),
+}
 
 
 class Labelling(NamedTuple):
@@ -45,7 +48,7 @@ class Asked(NamedTuple):
 @stored(
     "chain_model",
     **STORED_FIELDS,
-    transitions=STORED_TRANSITIONS,
+    **STORED_TRANSITIONS,
     forbidden=Field((Array("sides", "sides"), None), optional=True),
 )
 @dataclass(kw_only=True)
@@ -53,6 +56,8 @@ class ChainModel(Model):
     """Its methods answer for all steps, flat. `pins` has a code for each of them, or is None."""
 
     transitions: list[np.ndarray]  # The weights of label pairs and, at order 2, of triples.
+    # If bouts have phases, those of pairs of states. Then `transitions` only sums them up.
+    phase_transitions: np.ndarray | None = None
     forbidden: np.ndarray | None = None  # For tags of spans, as `forbidden_pairs` gives it.
 
     def read(self, X: Any) -> Sequences:
@@ -97,10 +102,18 @@ class ChainModel(Model):
 
     @property
     def n_phases(self) -> int:
-        return 1
+        return 1 if self.phase_transitions is None else N_PHASES
+
+    def steady_scores(self, steps: Steps, threads: int) -> np.ndarray:
+        """How well each label suits a step within a bout, where it also earns its transition to itself."""
+        stays = sum(table[np.diag_indices(len(table), table.ndim)] for table in self._transitions())
+        return by_label(self.scores(steps, threads) + stays, self.n_phases)
+
+    def _transitions(self) -> list[np.ndarray]:
+        return self.transitions if self.phase_transitions is None else [self.phase_transitions]
 
     def _table(self) -> np.ndarray:
-        return transition_table(*self.transitions)
+        return transition_table(*self._transitions())
 
     def _beliefs(
         self, scores: np.ndarray, table: np.ndarray, offsets: np.ndarray, summed: bool = False
@@ -126,6 +139,11 @@ class ChainModel(Model):
     def _check_stored(self) -> None:
         super()._check_stored()
         require([table.ndim for table in self.transitions] in ([2], [2, 3]), "the transitions have no order")
+        require(
+            len(self._transitions()[0]) == len(self.classes) * self.n_phases,
+            "the phases do not suit the classes",
+        )
+        require(self.forbidden is None or self.n_phases == 1, "tags of spans have no phases")
         if self.forbidden is not None:
             fits = self.forbidden.dtype == bool and len(self.forbidden) == len(self.classes) + 1
             require(fits, "the forbidden pairs do not suit the classes")

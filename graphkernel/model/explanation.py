@@ -18,7 +18,7 @@ _VIEWS = {
 _MOST_NAMED = 5
 
 
-def explain_choices(summary: Summary, classes: np.ndarray) -> Iterator[str]:
+def explain_choices(summary: Summary, classes: np.ndarray, has_phases: bool) -> Iterator[str]:
     if summary.graph_weight > 0:
         yield f"The graph of labelled and unlabelled steps has {summary.graph_weight:.0%} of the kernel."
     elif np.isfinite(summary.neighbor_agreement):
@@ -32,6 +32,8 @@ def explain_choices(summary: Summary, classes: np.ndarray) -> Iterator[str]:
         yield "It has no learnt transitions, but takes a label to last."
     else:
         yield "Each step is labelled by itself, without transitions."
+    if has_phases:
+        yield "A bout has a beginning, a middle and an end, and a boundary is scored by the signal."
     if summary.class_weights is None or np.ptp(summary.class_weights) == 0:
         yield "A mistake costs the same in every class."
     else:

@@ -33,7 +33,7 @@ stored("sharpening", side=Whole(0, 100), trust=Number(0, 1))(Sharpening)
 @stored(
     "signal_model",
     **STORED_FIELDS,
-    transitions=STORED_TRANSITIONS,
+    **STORED_TRANSITIONS,
     features=SignalFeatures,
     stride=Whole(1, LONGEST_STRIDE),
     columns=Indices("kept"),

@@ -110,9 +110,9 @@ def _look_at_signals(
         features._standardize_anew(values)
     else:
         learnt = values.take(model.columns, axis=1) * model.weights
-        scores = model.scores(Steps(learnt, np.array([0, len(learnt)])), thread_count(estimator.n_jobs))
-        # Within a bout every step also earns its label's transition to itself, which favours common classes.
-        scores += sum(table[np.diag_indices(len(table), table.ndim)] for table in model.transitions)
+        scores = model.steady_scores(
+            Steps(learnt, np.array([0, len(learnt)])), thread_count(estimator.n_jobs)
+        )
         views = [learnt * (model.importances > 0)]
     values[:, np.array([each.name == "holes" for each in features._statistics()])] = 0
     return _Look([values, *views], scores, health)

@@ -15,7 +15,7 @@ from graphkernel._runtime.wording import name_some
 from graphkernel.io.label_costs import read_label_costs
 from graphkernel.project.chosen_labels import were_suggested
 from graphkernel.project.destinations import ABLATION, check_destination, check_plot_destination
-from graphkernel.project.front_ends import FrontEnds, keeping_work, labels_for
+from graphkernel.project.front_ends import FrontEnds, keeping_work
 from graphkernel.project.options import OF_THE_ESTIMATOR, REMEMBERED
 from graphkernel.project.output import save_drawing, write_csv
 from graphkernel.project.saved_model import SavedModel
@@ -33,7 +33,7 @@ def train(source: Source, runner: Runner, earlier: SavedModel | None, is_a_round
     with keeping_work(source, plan), plan.verbose():
         front_ends = FrontEnds.of(source, pipeline, data.X, data.y, runner)
         X = front_ends.described(data.X)
-        fit_estimator(estimator, X, labels_for(X, data.y), data.groups)
+        fit_estimator(estimator, X, data.y, data.groups)
 
     # Copies, so that neither the user's fits nor ours change the other's model.
     model = SavedModel(make_pipeline(*map(copy.copy, [*front_ends.transformers, estimator])))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel.inference.chain.phases import N_PHASES, by_label, opening
 from graphkernel.kernels.surroundings import share_of_surroundings
 from graphkernel.learning.linkage import Linkage, Scales, ScorePool, Tables
 from graphkernel.learning.losses import Loss
@@ -18,6 +19,7 @@ from graphkernel.selection.mixes import Mix
 _NATS_IN_A_LEAD = 4  # A hinge's scores have no unit. Their mean lead in training is taken as these odds.
 _STEPS_FOR_A_LEAD = 2000
 _ECHO = 0.5
+_NATS_FOR_THE_FORBIDDEN = 1000
 
 
 class Candidate(NamedTuple):
@@ -26,8 +28,17 @@ class Candidate(NamedTuple):
     persistence: float = 0.0  # The log odds added for a label that stays.
     shift: tuple[float, ...] | None = None  # What multiplies the odds of each class.
     allowance: tuple[float, ...] | None = None  # The same, for classes that few labels show.
+    rescue: tuple[float, ...] | None = None  # The same, for classes that would otherwise be given up.
+    has_phases: bool = False
+
+    def weights(self) -> tuple[float, ...] | None:
+        """Those of the classes, as "auto" has set them."""
+        factors = [each for each in (self.shift, self.rescue) if each]
+        return tuple(np.prod(factors, axis=0).tolist()) if factors else None
 
     def linkage(self, whole: Linkage) -> Linkage:
+        if self.has_phases:
+            return whole.phased()
         return whole if self.scales is None or any(self.scales) else whole.unlinked()
 
 
@@ -41,11 +52,19 @@ class Trained:
 
     def transitions(self, candidate: Candidate) -> Tables:
         pairs, *others = self.tables
-        return [pairs + candidate.persistence * self.nat * np.eye(pairs.shape[-1]), *others]
+        if not candidate.has_phases:
+            return [pairs + candidate.persistence * self.nat * np.eye(pairs.shape[-1]), *others]
+        stays = ~opening(len(pairs), N_PHASES)
+        # Pinned labels may need a transition that training forbade.
+        return [
+            np.maximum(pairs, -_NATS_FOR_THE_FORBIDDEN * self.nat) + candidate.persistence * self.nat * stays
+        ]
 
     def bias(self, candidate: Candidate) -> np.ndarray | None:
         """What each label's score gains."""
-        if not (factors := [each for each in (candidate.shift, candidate.allowance) if each]):
+        if not (
+            factors := [each for each in (candidate.shift, candidate.allowance, candidate.rescue) if each]
+        ):
             return None
         logs = np.log(factors).sum(axis=0)
         return self.nat * (logs - logs.mean())
@@ -68,7 +87,7 @@ def train(
     if loss.is_likelihood or linkage.n_labels == 1:
         return solution, Trained(tables, scales, 1.0)
     steps = np.arange(0, len(examples.rows), 1 + len(examples.rows) // _STEPS_FOR_A_LEAD)
-    lead = float(leads(solution.function.scores(steps)).mean())
+    lead = float(leads(by_label(linkage.by_state(solution.function.scores(steps)), linkage.n_phases)).mean())
     return solution, Trained(tables, scales, (lead or 1) / _NATS_IN_A_LEAD)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,22 @@ from graphkernel.selection.trial import Trial
 _LEAST_STEPS, _LEAST_BOUTS = 10, 4
 _HARDLY_SEEN = 3  # Labelled steps of a class.
 _PERSISTENCES = (0.0, 2.0, 6.0, 18.0)
-_BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity, or of the weight that the user gave it.
+_BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity.
+_STRENGTHS = (
+    1.0,
+    0.25,
+    0.5,
+    1.5,
+    2.0,
+    3.0,
+)  # Powers of the weight that the user gave it. The first is usual.
+_GIVEN_UP = 0.2  # The recall of a class.
+_RESCUES, _WORTH_A_RESCUE, _NEARLY = (
+    (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0),
+    0.1,
+    0.8,
+)  # Log odds, and gains in F1.
+_STEPS_IN_A_BOUT, _MOST_BEHAVIOURS = 3, 20
 _RARITY = 0.25  # When balances are compared, a mistake weighs this power of its class's rarity.
 
 
@@ -38,6 +53,8 @@ class Wishes:
     calibrates: bool
     usual_persistence: float = 0.0
     usual_balance: float = 0.0
+    # Whether bouts get a beginning, a middle and an end. Repeated bouts cannot be told apart without.
+    phases: Literal["never", "usually", "always"] = "never"
 
 
 class Choice(NamedTuple):
@@ -59,44 +76,42 @@ def choose(
     """Settings are compared on `split`, which has more units. The error is measured on `apart`."""
     counts = np.maximum(np.bincount(split.truth, minlength=linkage.n_labels), 1)
     rarities = len(split.truth) / counts
-    weights = rarities if wishes.class_weights is None else np.array(wishes.class_weights)
-
-    # Weights in the loss act where classes overlap. Where they do not, only a shift of the scores can.
-    weighted = wishes.class_weights and loss.weighted(wishes.class_weights)
-    power = 1.0 if wishes.class_weights and not weighted else wishes.usual_balance * wishes.weighs_classes
     persistence = wishes.usual_persistence if wishes.scales is None else 0.0
-    best = Candidate(mixes.favourite, wishes.scales, persistence, _powers(weights, power))
+    # The user's weights come last, and nothing else depends on them. So more weight never finds less.
+    is_weighed = wishes.weighs_classes or (wishes.class_weights is not None and wishes.is_open)
+    balance = wishes.usual_balance * is_weighed
+    has_phases = wishes.phases != "never"
+    best = Candidate(
+        mixes.favourite, wishes.scales, persistence, _powers(rarities, balance), has_phases=has_phases
+    )
     may_allow = (
         wishes.weighs_classes and linkage.is_ordered and not (wishes.usual_balance or loss.is_likelihood)
     )
     if may_allow and counts.min() <= _HARDLY_SEEN:
         # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
         best = best._replace(allowance=_powers((counts + 1) / counts, 1))
-    if not wishes.holds_out or not _is_enough(split):
-        return Choice(best)
-    trial = Trial(linkage, split, weighted or loss, training, resources)
-    if not _is_enough(trial.split):
-        return Choice(best)
+    trial = (
+        Trial(linkage, split, loss, training, resources) if wishes.holds_out and _is_enough(split) else None
+    )
+    if trial is None or not _is_enough(trial.split):
+        return Choice(_with_weights(best, wishes.class_weights, 1.0))
     resources.announce(f"Trying settings on {len(trial.split.rows):,} held-out steps")
 
-    best = _better(trial, best, [best._replace(mix=mixes.rival)], LIKELY)
-    if wishes.scales is None and trial.has_links():
-        best = _better(trial, best, [best._replace(scales=(0.0,) * linkage.order)], CLEAR)
-    if best.mix == mixes.favourite:  # Only now, since transitions that do harm would hide the graphs' cost.
-        for mix in mixes.weaker:
-            if (best := _better(trial, best, [best._replace(mix=mix)], 0)).mix != mix:
-                break
+    best = _with_kernel_and_chain(trial, best, mixes, wishes, linkage.order)
     if wishes.scales is None and linkage.is_ordered:
         evidence = CLEAR if trial.has_links() or persistence else LIKELY  # Nothing else would join the steps.
         best = _better(trial, best, (best._replace(persistence=odds) for odds in _PERSISTENCES), evidence)
-    shifts = [best._replace(shift=_powers(weights, power)) for power in _BALANCES]
-    if wishes.weighs_classes:
+    if is_weighed:
+        shifts = {best._replace(shift=_powers(rarities, power)): power for power in (balance, *_BALANCES)}
         best = _better(trial, best, shifts, CLEAR, rarities[trial.split.truth] ** _RARITY)
-    elif weighted and wishes.is_open:
-        best = _better(trial, best, shifts, LIKELY, weights[trial.split.truth])
+        balance = shifts[best]
+        best = _rescued(trial, best) if _counts_bouts(trial.split) else best
+    if wishes.class_weights:
+        power = _strength(trial, best, rarities, balance) if is_weighed else 1.0
+        best = _with_weights(best, wishes.class_weights, power)
     can_measure = _is_enough(apart)
     if apart is not split and can_measure:
-        strict = Trial(linkage, apart, weighted or loss, training, resources)
+        strict = Trial(linkage, apart, loss, training, resources)
         if can_measure := _is_enough(strict.split):
             trial = strict
     beliefs = trial.beliefs(best)
@@ -104,12 +119,80 @@ def choose(
     return Choice(best, calibration, estimate_error(beliefs, trial.split) if can_measure else None)
 
 
+def _with_kernel_and_chain(
+    trial: Trial, usual: Candidate, mixes: Shortlist, wishes: Wishes, order: int
+) -> Candidate:
+    """Kernels are compared on the plain chain, which is quicker and tells as well which is best."""
+    best = usual._replace(has_phases=False)
+    best = _better(trial, best, [best._replace(mix=mixes.rival)], LIKELY)
+    phased = best._replace(has_phases=True)
+    has_phases = wishes.phases == "always" or (
+        usual.has_phases and _better(trial, phased, [best], CLEAR) == phased
+    )
+    if wishes.scales is None and trial.has_links() and not has_phases:
+        best = _better(trial, best, [best._replace(scales=(0.0,) * order)], CLEAR)
+    if best.mix == mixes.favourite:  # Only now, since transitions that do harm would hide the graphs' cost.
+        for mix in mixes.weaker:
+            if (best := _better(trial, best, [best._replace(mix=mix)], 0)).mix != mix:
+                break
+    return best._replace(has_phases=has_phases)
+
+
 def _is_enough(split: Split) -> bool:
     return len(split.rows) >= _LEAST_STEPS and split.n_bouts >= _LEAST_BOUTS and split.can_measure()
 
 
+def _counts_bouts(split: Split) -> bool:
+    """Whether the labels are a few behaviours that last. Of many phones, a rare one is noise."""
+    return len(split.rows) >= _STEPS_IN_A_BOUT * split.n_bouts and bool(split.truth.max() < _MOST_BEHAVIOURS)
+
+
 def _powers(weights: np.ndarray, power: float) -> tuple[float, ...] | None:
     return tuple((weights**power).tolist()) if power else None
+
+
+def _with_weights(candidate: Candidate, weights: tuple[float, ...] | None, power: float) -> Candidate:
+    return candidate._replace(shift=_powers(np.array(weights), power)) if weights else candidate
+
+
+def _strength(trial: Trial, best: Candidate, rarities: np.ndarray, least: float) -> float:
+    """The power of a weight that shifts the scores as far as Bayes' rule asks, which a hinge does not tell.
+
+    It is measured on the weights that balance the classes, whatever the user's are.
+    """
+    shifts = {best._replace(shift=_powers(rarities, power)): power for power in _STRENGTHS if power >= least}
+    return shifts[_better(trial, next(iter(shifts)), shifts, LIKELY, rarities[trial.split.truth])]
+
+
+def _rescued(trial: Trial, best: Candidate) -> Candidate:
+    """A class that is hardly ever given gets the least rise in its odds that brings its F1 near the best."""
+    truth, factors = trial.split.truth, np.ones(trial.beliefs(best).shape[1])
+    for code in np.unique(truth[trial.split.learnable()]):
+        if np.mean(~trial.mistakes(best)[truth == code]) >= _GIVEN_UP:
+            continue
+        raised = (factors * np.exp(nats * (np.arange(len(factors)) == code)) for nats in _RESCUES)
+        rivals = [best._replace(rescue=tuple(own.tolist())) for own in raised]
+        merits = np.array([_merit(trial, rival, code) for rival in rivals])
+        if merits.max() >= _merit(trial, best, code) + _WORTH_A_RESCUE:
+            best = rivals[int(np.argmax(merits >= _NEARLY * merits.max()))]
+            factors = np.array(best.rescue)
+    return best
+
+
+def _merit(trial: Trial, candidate: Candidate, code: int) -> float:
+    """The class's F1, less what chance would reach by giving it as often."""
+    is_given, is_true = trial.beliefs(candidate).argmax(axis=1) == code, trial.split.truth == code
+    beyond_chance = np.sum(is_given & is_true) - is_given.sum() * is_true.mean()
+    return float(2 * beyond_chance / (is_given.sum() + is_true.sum()))
+
+
+def _gives_up_a_class(trial: Trial, usual: Candidate, rival: Candidate) -> bool:
+    """Whether it never finds a class of which the usual candidate finds a fair share."""
+    truth = trial.split.truth
+    found, still = (np.bincount(truth, ~trial.mistakes(each)) for each in (usual, rival))
+    return _counts_bouts(trial.split) and bool(
+        ((still == 0) & (found > _GIVEN_UP * np.bincount(truth))).any()
+    )
 
 
 def _better(
@@ -119,11 +202,15 @@ def _better(
     evidence: float,
     costs: np.ndarray | float = 1.0,
 ) -> Candidate:
-    """Of the rivals that beat the usual candidate by `evidence` standard errors, the best."""
+    """The best of the rivals that lead by `evidence` standard errors and give up no class."""
     gains = {
         rival: costs * (1.0 * trial.mistakes(usual) - trial.mistakes(rival))
         for rival in rivals
         if rival != usual
     }
-    winners = [rival for rival in gains if trial.split.is_clear_gain(gains[rival], evidence)]
+    winners = [
+        rival
+        for rival in gains
+        if trial.split.is_clear_gain(gains[rival], evidence) and not _gives_up_a_class(trial, usual, rival)
+    ]
     return max(winners, key=lambda rival: gains[rival].sum(), default=usual)

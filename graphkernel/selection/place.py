@@ -17,7 +17,7 @@ from graphkernel.selection.shortlist import CLEAR
 from graphkernel.selection.signals import ROUNDS_UP_TO, importances_of
 from graphkernel.selection.split import Split
 
-_MOST_STEPS = 600
+_MOST_STEPS, _TREES = 600, 15
 _SHARES = (0.5, 0.9)
 
 
@@ -29,7 +29,7 @@ def place_matters(
     if not split.can_tell():
         return False
     place = _place_at(body, sequences, samples[split.rows])
-    place *= np.sqrt(importances_of(place, split.truth, seed, 1))
+    place *= np.sqrt(importances_of(place, split.truth, seed, 1, _TREES))
     width, values = points.shape[1], np.hstack([points[split.rows], place], dtype=np.float32)
     pool, resources = Steps(values, np.array([0, len(values)])), Resources(seed, rounds_up_to=ROUNDS_UP_TO)
     alone, where = (

@@ -109,7 +109,9 @@ class Metric:
         return Menu(views, lambda: [Part.fit(graph, pool, resources)], doubts_graphs=True)
 
 
-def importances_of(features: np.ndarray, truth: np.ndarray, seed: int, threads: int) -> np.ndarray:
+def importances_of(
+    features: np.ndarray, truth: np.ndarray, seed: int, threads: int, n_trees: int = _TREES
+) -> np.ndarray:
     """Leaves of a few steps, and classes of equal weight, keep single stretches from deciding."""
     from sklearn.tree import ExtraTreeClassifier  # Slow to import, and prediction does without it.
 
@@ -125,6 +127,6 @@ def importances_of(features: np.ndarray, truth: np.ndarray, seed: int, threads: 
         tree = ExtraTreeClassifier(min_samples_leaf=leaf, random_state=own_seed)
         return tree.fit(features, truth, weights, check_input=False).tree_.compute_feature_importances()
 
-    seeds = np.random.RandomState(seed).randint(2**31 - 1, size=_TREES).tolist()
+    seeds = np.random.RandomState(seed).randint(2**31 - 1, size=n_trees).tolist()
     importances = np.sum(thread_map(of_a_tree, seeds, threads), axis=0)
     return importances if importances.sum() > 0 else np.ones(features.shape[1])

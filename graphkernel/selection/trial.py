@@ -12,6 +12,7 @@ from graphkernel.learning.linkage import Linkage, Scales
 from graphkernel.learning.losses import Loss
 from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Structure
+from graphkernel.learning.structures.phased import PhasedChains
 from graphkernel.learning.training import Solution, Training
 from graphkernel.selection.candidate import Candidate, Trained, train
 from graphkernel.selection.mixes import Grams, Mix
@@ -21,7 +22,7 @@ _MAX_STEPS, _MAX_CONTEXT = 4000, 8000
 _MAX_WORK = 4e8  # Steps times transitions. Many labels at order 2 get a smaller sample.
 _FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 3000
 _WORTH_THREADS = 700  # Smaller solves spend their time in Python, where threads hinder each other.
-_TOL, _MAX_PASSES = 0.2, 100  # Predictions settle long before the duality gap closes.
+_TOL, _TOL_OF_PHASES, _MAX_PASSES = 0.2, 0.35, 100  # Predictions settle long before the duality gap closes.
 _CHAIN_HOPS, _GRAPH_HOPS = 40, 2
 
 
@@ -56,7 +57,7 @@ class Trial:
         for held in split.folds(_FOLDS if len(split.rows) <= _MANY else _FOLDS_OF_MANY, resources.seed):
             context = self._linkage.around(self._places[held], hops)
             self._folds.append(_Fold(held, context, self._linkage.among(context)))
-        self._fits: dict[tuple[Mix, Scales | None], list[tuple[Trained, np.ndarray]]] = {}
+        self._fits: dict[tuple[Mix, Scales | None, bool], list[tuple[Trained, np.ndarray]]] = {}
         self._beliefs: dict[Candidate, np.ndarray] = {}
 
     def beliefs(self, candidate: Candidate) -> np.ndarray:
@@ -65,7 +66,7 @@ class Trial:
             beliefs = self._beliefs[candidate] = np.empty((len(self._places), self._linkage.n_labels))
             for fold, (trained, scores) in zip(self._folds, self._fit(candidate), strict=True):
                 bias = trained.bias(candidate)
-                scores = scores if bias is None else scores + bias
+                scores = scores if bias is None else scores + bias.repeat(scores.shape[1] // len(bias))
                 found = fold.linkage.beliefs(scores, trained.transitions(candidate), self._loss.is_likelihood)
                 beliefs[fold.held] = found[np.searchsorted(fold.context, self._places[fold.held])]
         return self._beliefs[candidate]
@@ -87,7 +88,7 @@ class Trial:
 
     def _fit(self, candidate: Candidate) -> list[tuple[Trained, np.ndarray]]:
         """For each fold, the model of the others, and its scores on the fold's context."""
-        key = candidate.mix, candidate.scales
+        key = candidate.mix, candidate.scales, candidate.has_phases
         if key not in self._fits:
             gram = self._grams(candidate.mix)
             as_new = self._grams.as_new(candidate.mix)
@@ -106,8 +107,8 @@ class Trial:
         columns = np.searchsorted(self._places, examples.rows)
 
         def score(solution: Solution, against: np.ndarray = gram) -> np.ndarray:
-            weights = np.zeros((gram.shape[1], linkage.n_labels), np.float32)
-            weights[columns] = solution.function.weights.T
+            weights = np.zeros((gram.shape[1], linkage.n_labels * linkage.n_phases), np.float32)
+            weights[columns] = linkage.by_state(solution.function.weights.T)
             return (against @ weights).astype(np.float64)
 
         observations = Observations.of(gram[examples.rows].take(columns, axis=1), is_gram=True)
@@ -116,7 +117,8 @@ class Trial:
 
     def _solve(self, observations: Observations, structure: Structure) -> Solution:
         training = self._training(observations, len(structure.offsets) - 1)
-        rough = training._replace(tol=max(training.tol, _TOL), max_iter=min(training.max_iter, _MAX_PASSES))
+        tol = _TOL_OF_PHASES if isinstance(structure, PhasedChains) else _TOL
+        rough = training._replace(tol=max(training.tol, tol), max_iter=min(training.max_iter, _MAX_PASSES))
         return self._loss.train(observations, structure, rough)
 
     def _hops(self, linkage: Linkage) -> int:

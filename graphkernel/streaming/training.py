@@ -60,9 +60,14 @@ def fit_transformers(model: Any, X: Any, y: Any, runner: Runner) -> tuple[Any, A
 
 
 def fit_estimator(estimator: Any, X: Any, y: Any, groups: Any) -> None:
+    """If `y` is `LabelRuns`, it may hold breaks."""
+    breaks = y.breaks_by_sequence() if isinstance(y, LabelRuns) and len(y.breaks) else None
     if isinstance(X, SequenceStream) and not isinstance(estimator, SignalLabeler):
         X, y, groups = _excerpt_of(X, y, groups, seed_of(copy.deepcopy(estimator.random_state)))
-    estimator.fit(X, y, groups=groups)
+        breaks = X.breaks
+    elif isinstance(y, LabelRuns) and not isinstance(X, SequenceStream):
+        y = y.by_sequence()
+    estimator.fit(X, y, groups=groups, **({} if breaks is None else {"breaks": breaks}))
 
 
 def _is_small(sequences: SequenceStream) -> bool:
@@ -74,12 +79,15 @@ def _is_small(sequences: SequenceStream) -> bool:
 
 def _excerpt_of(sequences: SequenceStream, labels: LabelRuns, groups: Any, seed: int) -> tuple[Any, Any, Any]:
     """The pieces that `SequenceLabeler` would draw, with their labels and groups, from one pass."""
+    breaks = labels.breaks
     sample = Sample.of_runs(labels := labels.sampled(_MOST_LABELLED, _PIECE, seed), seed)
     steps, places = np.unique(np.append(sample.drawn, sample.labelled), return_inverse=True)
     excerpt = Excerpt(split(sequences.rows(steps, "Drawing a sample")[places], sample.offsets))
     _, first_pieces, sources = np.unique(sample.sources, return_index=True, return_inverse=True)
     excerpt.sources, excerpt.n_drawn = first_pieces[sources], len(sample.drawn)
     excerpt.n_steps, excerpt.labels = int(sequences.offsets[-1]), labels
+    is_break = np.append(np.zeros(len(sample.drawn), bool), np.isin(sample.labelled, breaks))
+    excerpt.breaks = list(map(np.flatnonzero, split(is_break, sample.offsets))) if len(breaks) else None
     if names := sequences.feature_names:
         excerpt[:] = [
             named_steps(piece, names) if isinstance(piece, np.ndarray) else piece for piece in excerpt

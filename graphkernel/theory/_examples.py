@@ -7,6 +7,7 @@ import numpy as np
 
 from graphkernel._data.labels import Labels
 from graphkernel._data.sequences import Steps
+from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.threads import thread_count
 from graphkernel.estimators.base import fitted_model
 
@@ -23,6 +24,8 @@ class Examples(ABC):
     transition_counts: np.ndarray  # (examples, tables): how many transitions each labelling has.
 
     def __init__(self, model: Any):
+        if fitted_model(model).n_phases > 1:
+            raise InputError("The bounds do not cover bouts with phases. Train without `breaks=`.")
         self.classes = model.classes_
         self.offsets, self.sizes = self.steps.offsets, np.diff(self.steps.offsets)
         self.unary = fitted_model(model).scores(self.steps, thread_count(model.n_jobs))

@@ -1,8 +1,6 @@
 """A pose track as a bounded number of relations between its points, in units of the body's size."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
 
@@ -17,11 +15,13 @@ from graphkernel._data.sequences import LARGEST_VALUE
 from graphkernel._runtime.threads import blocks
 from graphkernel.features.signal.points import Point, points_in
 from graphkernel.features.signal.relations import KINDS, Frames, lengths
+from graphkernel.features.signal.statistics import medians_of
 
 _DRAWN, _LABELLED, _OF_A_CLASS = 400, 1200, 100  # The samples by which relations are chosen.
-_SAMPLES_FOR_THE_SIZE = 5000
+_SAMPLES_FOR_THE_SIZE = 2000
 _MOST_STRETCH = 0.25  # The usual change in the logarithm of a bone's length. Other links join two bodies.
 _LANDMARKS, _MOST_PLACED = 10, 8  # Points towards which angles are tried, and points whose place is kept.
+_FARTHEST = 1e15  # Bones. Its square must be finite in single precision.
 _AT_ONCE = 512  # Relations.
 
 
@@ -55,7 +55,7 @@ class Body:
         columns, samples = np.array([point.axes for point in points]).T, _samples(labels)
         owners = np.searchsorted(labels.offsets, samples, side="right") - 1
         frames = _frames_at(sequences, samples, owners, columns)
-        with _ignoring_holes():
+        with np.errstate(all="ignore"):  # Two points may coincide.
             distances = _usual_distances(frames.now)
             links = np.column_stack(minimum_spanning_tree(distances).nonzero()).astype(np.int64)
             bones, unit = _bones_among(links, distances, frames.now, owners)
@@ -88,15 +88,18 @@ class Body:
 
     def size_in(self, x: np.ndarray) -> float:
         """The length of a unit in this (samples, columns) recording."""
-        with _ignoring_holes():
-            return self._size(x[:: 1 + len(x) // _SAMPLES_FOR_THE_SIZE].T[self.columns].astype(np.float64))
+        return self._size(x[:: 1 + len(x) // _SAMPLES_FOR_THE_SIZE].T[self.columns].astype(np.float64))
 
-    def channels(self, x: np.ndarray, samples: np.ndarray, size: float) -> np.ndarray:
-        """(channels, samples) for these samples of a recording."""
-        rows = [x.take(samples + by, axis=0, mode="clip").T for by in (-1, 0, 1)]
-        frames = Frames(*(own[self.columns] / np.float64(size) for own in rows))
+    def channels(self, x: np.ndarray, block: slice, size: float) -> np.ndarray:
+        """(channels, samples) for a block of a recording."""
+        start, stop, _ = block.indices(len(x))
+        rows = x.take(np.arange(start - 1, stop + 1), axis=0, mode="clip").T
+        points = rows[self.columns].astype(np.float64)
+        points -= _middle_of(points)  # So that single precision is enough.
+        points = np.clip(points / size, -_FARTHEST, _FARTHEST).astype(np.float32, order="C")
+        frames = Frames(points[..., :-2], points[..., 1:-1], points[..., 2:])
         measured = (KINDS[kind].measure(frames, *members.T) for kind, members in self._in_order())
-        return np.vstack([*measured, rows[1][self.others]])
+        return np.vstack([*measured, rows[self.others, 1:-1]])
 
     def channel_names(self, column_names: Sequence[str]) -> list[str]:
         related = (
@@ -115,8 +118,8 @@ class Body:
         return sorted(self.relations.items())
 
     def _size(self, points: np.ndarray) -> float:
-        seen = np.nanmedian(_lengths_of(self.bones, points), axis=1)
-        size = float(np.nanmedian(seen / self.bone_lengths))
+        seen = medians_of(_lengths_of(self.bones, points))
+        size = float(medians_of(seen / self.bone_lengths))
         return size if size > 0 else self.unit
 
     def _check_stored(self) -> None:
@@ -138,13 +141,6 @@ def body_points(names: Sequence[str] | None) -> list[Point]:
     return [point._replace(axes=point.axes[:n_axes]) for point in points]
 
 
-@contextmanager
-def _ignoring_holes() -> Iterator[None]:
-    """numpy warns of each median over nothing but NaN."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        yield
-
-
 def _samples(labels: LabelRuns) -> np.ndarray:
     """Some at random, and some of each class."""
     rng, n_samples = np.random.default_rng(0), int(labels.offsets[-1])
@@ -164,6 +160,12 @@ def _frames_at(
     return Frames(*(points[..., own] for own in places.reshape(around.shape)))
 
 
+def _middle_of(points: np.ndarray) -> np.ndarray:
+    some = points[..., :: 1 + points.shape[-1] // 16].reshape(len(points), -1)
+    some = some[:, np.isfinite(some).all(axis=0)]
+    return np.median(some, axis=1)[:, None, None] if some.size else np.zeros(1)
+
+
 def _lengths_of(pairs: np.ndarray, points: np.ndarray) -> np.ndarray:
     return lengths(points[:, pairs[:, 0]] - points[:, pairs[:, 1]])
 
@@ -175,7 +177,7 @@ def _by_owner(owners: np.ndarray) -> list[np.ndarray]:
 def _usual_distances(points: np.ndarray) -> np.ndarray:
     """Between all points. Two that are never seen together get 0, which is no link to a spanning tree."""
     some = points[..., :: 1 + points.shape[-1] // _DRAWN]
-    return np.nan_to_num([np.nanmedian(lengths(some - some[:, [at]]), axis=1) for at in range(some.shape[1])])
+    return np.nan_to_num([medians_of(lengths(some - some[:, [at]])) for at in range(some.shape[1])])
 
 
 def _bones_among(
@@ -184,8 +186,8 @@ def _bones_among(
     """The links that keep their length within a recording, and the usual length of one."""
     logs = np.log(_lengths_of(links, points))
     for own in _by_owner(owners):
-        logs[:, own] -= np.nanmedian(logs[:, own], axis=1, keepdims=True)
-    bones = links[np.nanmedian(np.abs(logs), axis=1) <= _MOST_STRETCH]
+        logs[:, own] -= medians_of(logs[:, own])[:, None]
+    bones = links[medians_of(np.abs(logs)) <= _MOST_STRETCH]
     return bones, float(np.median(distances[*(bones if len(bones) else links).T])) if len(links) else 1.0
 
 
@@ -236,7 +238,9 @@ def _most_telling(kind: str, members: np.ndarray, frames: Frames, codes: np.ndar
 
 def _standardized(values: np.ndarray) -> np.ndarray:
     """Rows of mean 0 and length 1, with 0 for a hole."""
-    centred = np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+    is_present = np.isfinite(values)
+    means = values.sum(axis=1, where=is_present) / np.maximum(is_present.sum(axis=1), 1).astype(np.float32)
+    centred = np.where(is_present, values - means[:, None], 0)
     return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1e-4)
 
 

@@ -156,6 +156,13 @@ def _statistics(
                 yield name, "activity", width, False, _size(band)
 
 
+def medians_of(values: np.ndarray) -> np.ndarray:
+    """Along the last axis, of what is not NaN. numpy's are slower, and warn where there is nothing."""
+    ordered = np.sort(np.pad(values, [*[(0, 0)] * (values.ndim - 1), (0, 1)], constant_values=np.nan))
+    counts = np.count_nonzero(ordered == ordered, axis=-1, keepdims=True)
+    return np.take_along_axis(ordered, np.concatenate([counts - 1, counts], axis=-1) // 2, -1).mean(axis=-1)
+
+
 def _size(rows: np.ndarray) -> np.ndarray:
     """The root mean square over the channels."""
     return np.sqrt(np.mean(rows * rows, axis=0, keepdims=True))

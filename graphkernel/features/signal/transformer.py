@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.matrices import Matrix
+from graphkernel._data.runs import Runs
 from graphkernel._data.schema import (
     POSITIVE,
     REAL,
@@ -38,11 +39,18 @@ from graphkernel.features.signal.points import (
     likelihoods_in,
     without_unlikely,
 )
-from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording, Statistic, describe, statistics
+from graphkernel.features.signal.statistics import (
+    ALL_CHANNELS,
+    Recording,
+    Statistic,
+    describe,
+    medians_of,
+    statistics,
+)
 from graphkernel.features.signal.timescales import WIDEST, Timescales
 
 MAX_CHANNELS = 512
-_MEASURED_SAMPLES, _MEASURED_POSES, _MEASURED_STEPS = 200_000, 20_000, 4000
+_MEASURED_SAMPLES, _MEASURED_POSES, _MEASURED_STEPS = 200_000, 10_000, 4000
 _BLOCK_ENTRIES = 1 << 16
 _FLOOR = 0.03  # Of a size's median. It is added before the logarithm, so that stillness is no outlier.
 _FLICKER = 30  # A spread so many times smaller than a machine's working values is that of its rest.
@@ -196,13 +204,17 @@ class SignalFeatures(SequenceTransformer):
 
     def _standardize_anew(self, values: np.ndarray) -> None:
         """Measure these statistics, and standardise them in place."""
-        sample = np.ma.masked_invalid(values[:: 1 + len(values) // _MEASURED_STEPS])
+        sample = np.array(values[:: 1 + len(values) // _MEASURED_STEPS].T, order="C")
         is_size = np.array([each.family == "activity" for each in self._statistics()])
-        floors = np.where(is_size, _FLOOR * np.ma.median(sample, axis=0).filled(0) + 1e-4, 0)
-        sample[:, is_size] = np.ma.log(np.abs(sample[:, is_size]) + floors[is_size])
-        self._spreads = np.array(
-            [floors, sample.mean(0).filled(0), sample.std(0).filled(0) + 1e-3], np.float32
-        )
+        is_present = np.isfinite(sample)
+        counts, sizes = np.maximum(is_present.sum(axis=1), 1), sample[is_size]
+        floors = np.zeros(len(sample), np.float32)
+        floors[is_size] = _FLOOR * np.nan_to_num(medians_of(sizes)) + 1e-4
+        sample[is_size] = np.log(np.abs(sizes) + floors[is_size, None])
+        means = np.where(is_present, sample, 0).sum(axis=1) / counts.astype(np.float32)
+        deviations = np.where(is_present, sample - means[:, None], 0)
+        scales = np.sqrt(np.einsum("fs,fs->f", deviations, deviations) / counts)
+        self._spreads = np.array([floors, means, scales + 1e-3], np.float32)
         for start in range(0, len(values), 2048):
             values[start : start + 2048] = self._standardized(values[start : start + 2048])
 
@@ -237,7 +249,7 @@ class SignalFeatures(SequenceTransformer):
                     f"Samples must be below {LARGEST_VALUE:g} in size, or NaN for a hole."
                 )
             if body:
-                channels = body.channels(x, np.arange(*block.indices(len(x))), size)
+                channels = body.channels(x, block, size).astype(np.float64)
             for bent, channel, (center, scale) in zip(
                 values, channels, self._channels.T.tolist(), strict=True
             ):
@@ -254,10 +266,13 @@ class SignalFeatures(SequenceTransformer):
     def _standardized(self, block: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
         floors, means, scales = self._spreads[:, columns]
         block = np.array(block, order="C")
-        block[:, floors > 0] = np.log(np.abs(block[:, floors > 0]) + floors[floors > 0])
+        for start, stop, are_sizes in zip(*Runs.of(floors > 0), strict=True):
+            if are_sizes:
+                np.log(np.abs(block[:, start:stop]) + floors[start:stop], out=block[:, start:stop])
         block -= means
         block /= scales * np.float32(self._feature_bend)
-        return np.where(np.isnan(block), np.float32(0), np.tanh(block, out=block))
+        np.copyto(np.tanh(block, out=block), 0, where=np.isnan(block))
+        return block
 
     def _statistics(self) -> list[Statistic]:
         return statistics(self._body.n_channels if self._body else self.n_features_in_, tuple(self.widths_))
@@ -307,7 +322,9 @@ def _each_without_unlikely(names: list[str], least: float, part: Any) -> Sequenc
 
 def _channels_at(body: Body, x: Matrix, index: int, samples: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):  # Infinity is refused later, with its place.
-        return body.channels(np.asarray(x), samples, body.size_in(np.asarray(x))).T
+        around = np.asarray(x).take(samples[:, None] + np.arange(-1, 2), axis=0, mode="clip")
+        channels = body.channels(around.reshape(-1, x.shape[1]), slice(None), body.size_in(np.asarray(x)))
+    return channels[:, 1::3].T
 
 
 def _center_and_scale(channel: np.ndarray, by_class: list[np.ndarray]) -> tuple[float, float]:

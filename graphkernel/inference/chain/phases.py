@@ -5,7 +5,8 @@ With one phase, states are labels, and all of this reduces to the plain chain.
 
 import numpy as np
 
-MIDDLE, BEGINNING, END = range(3)
+N_PHASES = 3
+MIDDLE, BEGINNING, END = range(N_PHASES)
 
 
 def opening(n_states: int, n_phases: int) -> np.ndarray:
@@ -28,3 +29,10 @@ def by_label(values: np.ndarray, n_phases: int) -> np.ndarray:
     if n_phases == 1:
         return values
     return np.maximum.reduce([values[:, phase::n_phases] for phase in range(n_phases)])
+
+
+def between_labels(pairs: np.ndarray) -> np.ndarray:
+    """From the weights of pairs of states to those of labels: to stay in a middle, or to end and begin."""
+    weights = pairs[END::N_PHASES, BEGINNING::N_PHASES].copy()
+    np.fill_diagonal(weights, pairs.diagonal()[MIDDLE::N_PHASES])
+    return weights

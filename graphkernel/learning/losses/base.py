@@ -10,9 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from graphkernel._runtime.errors import InputError
+from graphkernel.inference.chain.phases import N_PHASES
 from graphkernel.learning.losses.costs import cost_matrix
 from graphkernel.learning.observations import Observations
 from graphkernel.learning.structures.base import Operation, Structure
+from graphkernel.learning.structures.phased import PhasedChains, costs_of_states
 from graphkernel.learning.training import Solution, Solver, Training
 
 
@@ -23,6 +25,7 @@ class Loss(ABC):
     is_convex: ClassVar[bool] = True
     is_likelihood: ClassVar[bool] = False  # Whether exp(F) is trained to be a probability, up to a factor.
     takes_costs: ClassVar[bool] = True
+    takes_phases: ClassVar[bool] = False  # Whether its solver can train `PhasedChains`.
     chain_share: ClassVar[float] = 1.0  # Of the kernel's size, from which a chain's usual scales follow.
     needs: ClassVar[tuple[Operation, ...]] = ()  # Of the structure, beyond decoding.
 
@@ -48,10 +51,6 @@ class Loss(ABC):
         """What `C="auto"` stands for."""
         return 1.0
 
-    def weighted(self, class_weights: tuple[float, ...]) -> "Loss | None":
-        """This loss with a weight on the steps of each true class, or None if it has no such form."""
-        return None
-
     def check(self, structure: Structure) -> None:
         """Refuse, by name, if the loss cannot be computed on these examples."""
         if self.label_costs is not None and not self.takes_costs:
@@ -66,4 +65,6 @@ class Loss(ABC):
 
     def costs(self, structure: Structure) -> np.ndarray:
         """What a step adds to d, by [true label, given label]."""
+        if isinstance(structure, PhasedChains):
+            return costs_of_states(cost_matrix(self.label_costs, structure.n_labels // N_PHASES))
         return cost_matrix(self.label_costs, structure.n_labels)

@@ -41,6 +41,7 @@ _ANY = -1  # In place of a state.
 class _Workspace(NamedTuple):
     decoder: Decoder  # Its table follows f's transitions.
     unary: np.ndarray  # Cost plus score over a window, after `order` spare rows.
+    by_row: np.ndarray  # The scores of the rows of f, if labels have several.
     labels: np.ndarray
     values: np.ndarray  # (steps, room): cost plus score of each arc.
     previous: np.ndarray  # (steps, room): back-pointers.
@@ -71,6 +72,7 @@ class Flow(NamedTuple):
         is_same = (places >= 0) & follows & (earlier.truth[places] == chains.truth)
         was = np.minimum(np.searchsorted(earlier.offsets, places[firsts]), len(earlier.offsets) - 2)
         is_whole = (earlier.offsets[was] == places[firsts]) & (np.diff(earlier.offsets)[was] == lengths)
+        is_whole &= (chains.prices >= earlier.prices).all()  # No flow may pass where that is now forbidden.
         is_kept = np.repeat(is_whole & np.logical_and.reduceat(is_same, firsts), lengths)
         arcs, n_arcs = _on_the_truth(chains, self.arcs.shape[1])
         arcs[is_kept], n_arcs[is_kept] = self.arcs[places[is_kept]], self.n_arcs[places[is_kept]]
@@ -98,7 +100,9 @@ class ChainDuals:
         by_code = (codes // base, codes % self._n_states, codes % base, chains.transitions_of_code)
         are_long = np.diff(chains.offsets).mean() > _WINDOW
         rebalances = int(f.observations.shape[1] > _NARROW or are_long)
-        self._trellis = Trellis(arcs, n_arcs, hinge.costs, float(C), rebalances, *by_code)
+        self._trellis = Trellis(
+            arcs, n_arcs, hinge.costs, float(C), rebalances, *by_code, chains.prices.ravel(), *chains.parts
+        )
         mean_run = len(arcs) / (1 + np.count_nonzero(np.diff(chains.truth)))
         self._window = int(np.clip(_RUNS_IN_A_WINDOW * mean_run, _WINDOW, _WIDEST_WINDOW))
         self._work, self._damping = self._workspace(), Damping(f)
@@ -175,9 +179,11 @@ class ChainDuals:
     def _workspace(self) -> _Workspace:
         longest, room = int(np.diff(self.chains.offsets).max()), self._trellis.arcs.shape[1]
         n_labels, order = self.chains.n_labels, self.chains.order
+        n_rows, n_slots = len(self.f.weights), self._trellis.rows.shape[1]
         return _Workspace(
             decoder=Decoder.of(self.chains.table(self.f.transitions), longest + order),
             unary=np.empty((longest + order + spare_rows(n_labels), n_labels)),
+            by_row=np.empty((longest * (n_slots > 1) + spare_rows(n_rows), n_rows)),
             labels=np.empty(longest + order, np.int32),
             values=np.empty((longest, room)),
             previous=np.zeros((longest, room), np.int32),
@@ -185,7 +191,7 @@ class ChainDuals:
             arriving=np.zeros((2, self._n_states), np.int32),
             worst=np.empty(longest, np.int32),
             best=np.empty(longest, np.int32),
-            terms=np.empty(2 * longest * (1 + order), TERM),
+            terms=np.empty(2 * longest * (n_slots + order), TERM),
             scratch=Scratch.for_function(self.f),
         )
 
@@ -217,7 +223,15 @@ def _improve_window(
 ) -> tuple[float, float]:
     """Shift flow to the most violated path, then among the paths in use. Returns cost gained, and the gap."""
     unary = work.unary[trellis.transitions.shape[1] :][:size]
-    score_run(f, start, unary)
+    has_parts = trellis.rows.shape[1] > 1
+    score_run(f, start, work.by_row[:size] if has_parts else unary)
+    for t in range(size if has_parts else 0):
+        for label in range(unary.shape[1]):
+            total = 0.0
+            for slot in range(trellis.rows.shape[1]):
+                row = trellis.rows[label, slot]
+                total += trellis.factors[row] * work.by_row[t, row] if row >= 0 else 0.0
+            unary[t, label] = total
     for t in range(size):
         for label in range(unary.shape[1]):
             unary[t, label] += trellis.costs[start + t, label]
@@ -275,7 +289,7 @@ def _refresh_table(f: Function, trellis: Trellis, work: _Workspace, code: int) -
     """Bring the decoder's table up to date wherever it shares a transition with this code."""
     base = work.unary.shape[1] + 1
     for sharing in range(trellis.transitions[code, 0], len(trellis.label), base * base):
-        value = 0.0
+        value = trellis.prices[trellis.transitions[code, 0]]
         for k in range(trellis.transitions.shape[1]):
             value += f.transitions[trellis.transitions[sharing, k]]
         work.decoder.table[trellis.source[sharing], trellis.label[sharing]] = value
@@ -291,7 +305,10 @@ def _rescore_labels_in_use(f: Function, trellis: Trellis, work: _Workspace, star
         for arc in trellis.arcs[step, : trellis.n_arcs[step]]:
             label = trellis.label[arc["code"]]
             if unary[label] == -np.inf:
-                unary[label] = trellis.costs[step, label] + score_step(f, step, label)
+                unary[label] = trellis.costs[step, label]
+                for slot in range(trellis.rows.shape[1]):
+                    row = trellis.rows[label, slot]
+                    unary[label] += trellis.factors[row] * score_step(f, step, row) if row >= 0 else 0.0
 
 
 @compiled_inner

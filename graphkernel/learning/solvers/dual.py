@@ -19,7 +19,14 @@ from graphkernel.learning.solvers.chain_duals import ChainDuals
 from graphkernel.learning.solvers.hinges import AdditiveHinge, Hinge, RescaledHinge
 from graphkernel.learning.structures.base import Batch, Structure, batches_of, labelling_scores
 from graphkernel.learning.structures.chains import Chains
-from graphkernel.learning.training import RunningAverage, Solution, Training, relative_gap, starting_function
+from graphkernel.learning.training import (
+    RunningAverage,
+    Solution,
+    Training,
+    n_rows_for,
+    relative_gap,
+    starting_function,
+)
 
 _BATCH_STEPS = 4096
 _AVERAGINGS = 8  # Times in a pass that f joins the running average.
@@ -59,7 +66,7 @@ def solve_hinge(
     and no dual objective is returned.
     """
     C, tol, max_iter, rng, threads, report = training
-    f = Function.zero(observations, structure.n_labels, structure.transition_scales)
+    f = Function.zero(observations, n_rows_for(structure), structure.transition_scales)
     duals = _duals_for(structure, hinge, f, C)
     objective_of = partial(primal_objective, structure=structure, hinge=hinge, C=C, threads=threads)
     best, best_objective = f, np.inf
@@ -104,6 +111,7 @@ def primal_objective(f: Function, structure: Structure, hinge: Hinge, C: float, 
 
     def total_hinge(batch: Batch) -> float:
         unary = f.scores(batch.steps)
+        unary = structure.parts.summed(unary) if isinstance(structure, Chains) else unary
         labels, offsets, scales = hinge.most_violated(structure, batch, unary, f.transitions)
         true_scores = labelling_scores(structure, batch, unary, f.transitions, structure.truth[batch.steps])
         margins = true_scores - labelling_scores(structure, batch, unary, f.transitions, labels)

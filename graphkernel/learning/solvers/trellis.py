@@ -22,12 +22,15 @@ class Trellis(NamedTuple):
     target: np.ndarray
     label: np.ndarray
     transitions: np.ndarray
+    prices: np.ndarray  # By pair.
+    rows: np.ndarray  # With `factors`, the `Parts` of each label.
+    factors: np.ndarray
 
 
 @compiled
 def add_function_of_flow(f: Function, trellis: Trellis, true_codes: np.ndarray) -> float:
     """f += C * (the true parts - the flow's mean parts). Returns C times the flow's mean cost."""
-    terms, cost = np.empty(2 + 2 * trellis.transitions.shape[1], TERM), 0.0
+    terms, cost = np.empty(2 * (trellis.rows.shape[1] + trellis.transitions.shape[1]), TERM), 0.0
     for step, true in enumerate(true_codes):
         for arc in trellis.arcs[step, : trellis.n_arcs[step]]:
             if arc["code"] != true:
@@ -83,9 +86,12 @@ def _beside(arc: np.void, true_code: int, on_truth: int) -> int:
 @compiled_inner
 def put_difference(trellis: Trellis, terms: np.ndarray, at: int, step: int, code: int, other: int) -> int:
     """Write the parts of one arc less those of another, and return the next free place."""
-    if trellis.label[code] != trellis.label[other]:
-        at = put_term(terms, at, step, trellis.label[code], 1.0)
-        at = put_term(terms, at, step, trellis.label[other], -1.0)
+    for slot in range(trellis.rows.shape[1]):
+        own, theirs = trellis.rows[trellis.label[code], slot], trellis.rows[trellis.label[other], slot]
+        if own != theirs and own >= 0:
+            at = put_term(terms, at, step, own, trellis.factors[own])
+        if own != theirs and theirs >= 0:
+            at = put_term(terms, at, step, theirs, -trellis.factors[theirs])
     for k in range(trellis.transitions.shape[1]):
         at = put_term(terms, at, TRANSITION, trellis.transitions[code, k], 1.0)
         at = put_term(terms, at, TRANSITION, trellis.transitions[other, k], -1.0)

@@ -6,6 +6,7 @@ a K in them have scale 0, and so never gain a weight.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,20 @@ from graphkernel.inference.counting import MAX_WORKSPACE_BYTES, Counted
 from graphkernel.learning.structures.base import Batch, Marginals, Operation
 
 
+class Parts(NamedTuple):
+    """A label's score is the sum of some rows of f, each times its factor. Usually it is just its own row."""
+
+    rows: np.ndarray  # (labels, slots), with -1 for none. Labels that share a row have it in the same slot.
+    factors: np.ndarray
+
+    def summed(self, by_row: np.ndarray) -> np.ndarray:
+        """From a column for each row of f to one for each label."""
+        if self.rows.shape[1] == 1:
+            return by_row
+        factors = np.append(self.factors, 0)
+        return np.sum([by_row.take(rows, axis=1) * factors[rows] for rows in self.rows.T], axis=0)
+
+
 class Chains:
     """Labelled chains. `scales` holds the transition kernel of pairs and, for order 2, of triples."""
 
@@ -26,6 +41,10 @@ class Chains:
 
     def __init__(self, offsets: np.ndarray, truth: np.ndarray, n_labels: int, scales: Sequence[float]):
         self.offsets, self.truth, self.n_labels, self.order = offsets, truth, n_labels, len(scales)
+        self.parts = Parts(np.arange(n_labels)[:, None], np.ones(n_labels))
+        self.prices = np.zeros(
+            (n_labels + 1,) * 2
+        )  # Fixed scores of the pairs, beside those that are learnt.
         tables = [np.pad(np.full((n_labels,) * rank, scale), (0, 1)) for rank, scale in enumerate(scales, 2)]
         self.transition_scales = np.concatenate([table.ravel() for table in tables], dtype=np.float64)
         codes, n_pairs = np.arange(tables[-1].size, dtype=np.int32), tables[0].size
@@ -85,7 +104,12 @@ class Chains:
 
     def table(self, transitions: np.ndarray) -> np.ndarray:
         """The weights in the form that `graphkernel.inference` takes."""
-        return transition_table(*self.unpack(transitions))
+        return transition_table(*self.priced(transitions))
+
+    def priced(self, transitions: np.ndarray) -> list[np.ndarray]:
+        """As `unpack`, but copies, and with the prices."""
+        pairs, *others = self.unpack(transitions)
+        return [pairs + self.prices[:-1, :-1], *map(np.copy, others)]
 
 
 @compiled_leaf
