@@ -100,6 +100,7 @@ class Fitting:
                 mixes, (candidate, calibration, estimate) = self._choose(problem, wishes, menu_for, resources)
             else:
                 candidate = choices.candidate_for(problem.pool, counts, wishes.class_weights, resources)
+            self.loss = candidate.loss(self.loss)
             learnt, nat, checkpoint = self._train(candidate, problem, resources)
         if choices is None:
             findings = Findings(mixes.agreement, mixes.chance, calibration, nat, estimate)

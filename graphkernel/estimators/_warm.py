@@ -87,7 +87,7 @@ class Choices(NamedTuple):
         findings: Findings,
         resources: "RecallingResources",
     ) -> "Choices":
-        logs = np.log(_weights(counts, class_weights))
+        logs = np.log(_weights(counts, class_weights, candidate))
         balance = float(np.log(candidate.shift) @ logs / (logs @ logs or 1)) if candidate.shift else 0.0
         shares = tuple((share, Part(part.kernel, [])) for share, part in candidate.mix.shares)
         bare = candidate._replace(mix=replace(candidate.mix, shares=shares))
@@ -107,7 +107,7 @@ class Choices(NamedTuple):
         shares = tuple((share, Part.fit(part.kernel, pool, resources)) for share, part in chosen.mix.shares)
         return chosen._replace(
             mix=replace(chosen.mix, shares=shares),
-            shift=chosen.shift and tuple((_weights(counts, class_weights) ** self.balance).tolist()),
+            shift=chosen.shift and tuple((_weights(counts, class_weights, chosen) ** self.balance).tolist()),
             allowance=chosen.allowance and tuple(((counts + 1) / counts).tolist()),
         )
 
@@ -152,8 +152,11 @@ class RecallingResources(Resources):
         return self.results[key]
 
 
-def _weights(counts: np.ndarray, class_weights: tuple[float, ...] | None) -> np.ndarray:
-    return counts.sum() / counts if class_weights is None else np.array(class_weights)
+def _weights(counts: np.ndarray, class_weights: tuple[float, ...] | None, chosen: Candidate) -> np.ndarray:
+    """Those of which the shift is a power."""
+    return (
+        counts.sum() / counts if class_weights is None else np.divide(class_weights, chosen.loss_weights or 1)
+    )
 
 
 def _snapshot(value: Any) -> Any:

@@ -207,11 +207,11 @@ class Labeler(BaseEstimator):
         refuse_stand_ins(labels.classes, counts, self.class_weight)
         weights = class_weights(self.class_weight, labels)
         is_open = self.kernel == "auto" or scales is None
-        holds_out = is_open or self.calibrate not in ("auto", False)
+        holds_out = is_open or weights is not None or self.calibrate not in ("auto", False)
         weighs_classes = is_open and weights is None and self.class_weight is not None
         # A likelihood's probabilities are the model's own, so they are changed only on request.
         calibrates = not _loss(self.loss).is_likelihood if self.calibrate == "auto" else self.calibrate
-        return Wishes(scales, weights, weighs_classes, is_open, holds_out, bool(calibrates))
+        return Wishes(scales, weights, weighs_classes, holds_out, bool(calibrates))
 
     def _has_likelihoods(self) -> bool:
         """Whether the scores are log probabilities. If not, warn unless they have been calibrated."""

@@ -61,6 +61,15 @@ class Observations(NamedTuple):
         _sum_up(self.rows, sums)
         return self._replace(running_sums=sums)
 
+    def stretched(self, factors: np.ndarray) -> "Observations":
+        """The same steps, each with its feature vector multiplied by its factor."""
+        if self.kind == SPARSE:
+            return Observations.of(sparse.diags_array(factors) @ self.matrix())
+        rows = self.rows * factors.astype(np.float32)[:, None]
+        if self.kind == GRAM:
+            rows *= factors.astype(np.float32)
+        return Observations.of(rows, self.kind == GRAM)
+
     def size(self) -> float:
         """The mean of k(x, x), to which defaults are scaled. An offset that all steps share adds little."""
         size = float(self.squared_lengths.mean())

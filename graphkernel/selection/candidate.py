@@ -30,11 +30,16 @@ class Candidate(NamedTuple):
     allowance: tuple[float, ...] | None = None  # The same, for classes that few labels show.
     rescue: tuple[float, ...] | None = None  # The same, for classes that would otherwise be given up.
     has_phases: bool = False
+    loss_weights: tuple[float, ...] | None = None  # Of each class's steps in the loss.
+    is_weighted: bool = False  # Whether the shift is that of the user's weights.
 
     def weights(self) -> tuple[float, ...] | None:
         """Those of the classes, as "auto" has set them."""
-        factors = [each for each in (self.shift, self.rescue) if each]
+        factors = [each for each in (self.shift, self.rescue, self.loss_weights) if each]
         return tuple(np.prod(factors, axis=0).tolist()) if factors else None
+
+    def loss(self, plain: Loss) -> Loss:
+        return (self.loss_weights and plain.weighted(self.loss_weights)) or plain
 
     def linkage(self, whole: Linkage) -> Linkage:
         if self.has_phases:
@@ -49,6 +54,7 @@ class Trained:
     tables: Tables
     scales: Scales
     nat: float  # The score that multiplies the odds by e.
+    steady_nat: float  # The same within a bout. It is larger where the transitions hold a rare class down.
 
     def transitions(self, candidate: Candidate) -> Tables:
         pairs, *others = self.tables
@@ -62,12 +68,15 @@ class Trained:
 
     def bias(self, candidate: Candidate) -> np.ndarray | None:
         """What each label's score gains."""
-        if not (
-            factors := [each for each in (candidate.shift, candidate.allowance, candidate.rescue) if each]
-        ):
+        shift_nat = self.steady_nat if candidate.is_weighted else self.nat
+        terms = (
+            (candidate.shift, shift_nat),
+            (candidate.allowance, self.nat),
+            (candidate.rescue, self.steady_nat),
+        )
+        if not (gains := [nat * np.log(factors) for factors, nat in terms if factors]):
             return None
-        logs = np.log(factors).sum(axis=0)
-        return self.nat * (logs - logs.mean())
+        return np.sum(gains, axis=0) - np.sum(gains, axis=0).mean()
 
 
 def train(
@@ -85,10 +94,15 @@ def train(
         examples, scales, lambda structure: solve(observations, structure), score
     )
     if loss.is_likelihood or linkage.n_labels == 1:
-        return solution, Trained(tables, scales, 1.0)
+        return solution, Trained(tables, scales, 1.0, 1.0)
     steps = np.arange(0, len(examples.rows), 1 + len(examples.rows) // _STEPS_FOR_A_LEAD)
-    lead = float(leads(by_label(linkage.by_state(solution.function.scores(steps)), linkage.n_phases)).mean())
-    return solution, Trained(tables, scales, (lead or 1) / _NATS_IN_A_LEAD)
+    scores = linkage.by_state(solution.function.scores(steps))
+    stays = (
+        sum(table[np.diag_indices(len(table), table.ndim)] for table in tables) if linkage.is_ordered else 0
+    )
+    lead, steady = (float(leads(by_label(own, linkage.n_phases)).mean()) for own in (scores, scores + stays))
+    nat = (lead or 1) / _NATS_IN_A_LEAD
+    return solution, Trained(tables, scales, nat, max(nat, steady / _NATS_IN_A_LEAD))
 
 
 def _trust(mix: Mix, examples: Any) -> float:

@@ -23,20 +23,11 @@ _LEAST_STEPS, _LEAST_BOUTS = 10, 4
 _HARDLY_SEEN = 3  # Labelled steps of a class.
 _PERSISTENCES = (0.0, 2.0, 6.0, 18.0)
 _BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity.
-_STRENGTHS = (
-    1.0,
-    0.25,
-    0.5,
-    1.5,
-    2.0,
-    3.0,
-)  # Powers of the weight that the user gave it. The first is usual.
-_GIVEN_UP = 0.2  # The recall of a class.
-_RESCUES, _WORTH_A_RESCUE, _NEARLY = (
-    (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0),
-    0.1,
-    0.8,
-)  # Log odds, and gains in F1.
+_STRENGTHS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)  # Powers of the weight that the user gave it.
+_MOST_LOSS_WEIGHT = 20  # More would stall the solver.
+_GIVEN_UP, _NEGLECTED = 0.2, 0.5  # The recall of a class.
+_RESCUES = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)  # Log odds.
+_WORTH_A_RESCUE, _NEARLY = 0.1, 0.8  # A gain in F1, and a share of the best.
 _STEPS_IN_A_BOUT, _MOST_BEHAVIOURS = 3, 20
 _RARITY = 0.25  # When balances are compared, a mistake weighs this power of its class's rarity.
 
@@ -48,7 +39,6 @@ class Wishes:
     scales: Scales | None
     class_weights: tuple[float, ...] | None
     weighs_classes: bool  # Whether `class_weight` is "auto".
-    is_open: bool  # Whether the kernel or the transitions are "auto".
     holds_out: bool
     calibrates: bool
     usual_persistence: float = 0.0
@@ -78,7 +68,7 @@ def choose(
     rarities = len(split.truth) / counts
     persistence = wishes.usual_persistence if wishes.scales is None else 0.0
     # The user's weights come last, and nothing else depends on them. So more weight never finds less.
-    is_weighed = wishes.weighs_classes or (wishes.class_weights is not None and wishes.is_open)
+    is_weighed = wishes.weighs_classes or wishes.class_weights is not None
     balance = wishes.usual_balance * is_weighed
     has_phases = wishes.phases != "never"
     best = Candidate(
@@ -105,9 +95,11 @@ def choose(
         shifts = {best._replace(shift=_powers(rarities, power)): power for power in (balance, *_BALANCES)}
         best = _better(trial, best, shifts, CLEAR, rarities[trial.split.truth] ** _RARITY)
         balance = shifts[best]
+        if not (wishes.usual_balance or best.has_phases) and loss.weighted((1.0,)):
+            best = _with_weighted_loss(trial, best, rarities, is_asked=wishes.class_weights is not None)
         best = _rescued(trial, best) if _counts_bouts(trial.split) else best
     if wishes.class_weights:
-        power = _strength(trial, best, rarities, balance) if is_weighed else 1.0
+        power = _strength(trial, best, rarities, balance)
         best = _with_weights(best, wishes.class_weights, power)
     can_measure = _is_enough(apart)
     if apart is not split and can_measure:
@@ -152,7 +144,11 @@ def _powers(weights: np.ndarray, power: float) -> tuple[float, ...] | None:
 
 
 def _with_weights(candidate: Candidate, weights: tuple[float, ...] | None, power: float) -> Candidate:
-    return candidate._replace(shift=_powers(np.array(weights), power)) if weights else candidate
+    """The shift is what the loss has left to do."""
+    if weights is None:
+        return candidate
+    left = np.divide(weights, candidate.loss_weights or 1)
+    return candidate._replace(shift=_powers(left, power), is_weighted=True)
 
 
 def _strength(trial: Trial, best: Candidate, rarities: np.ndarray, least: float) -> float:
@@ -160,16 +156,36 @@ def _strength(trial: Trial, best: Candidate, rarities: np.ndarray, least: float)
 
     It is measured on the weights that balance the classes, whatever the user's are.
     """
-    shifts = {best._replace(shift=_powers(rarities, power)): power for power in _STRENGTHS if power >= least}
-    return shifts[_better(trial, next(iter(shifts)), shifts, LIKELY, rarities[trial.split.truth])]
+    if best.loss_weights:  # Those have balanced them already.
+        return 1.0
+    shifts = {_with_weights(best, tuple(rarities), power): power for power in _STRENGTHS if power >= least}
+    usual = _with_weights(best, tuple(rarities), 1.0)
+    return shifts[_better(trial, usual, shifts, LIKELY, rarities[trial.split.truth])]
+
+
+def _missed(trial: Trial, candidate: Candidate, recall: float) -> list[int]:
+    """The classes of which it finds less than this, although other units could have taught them."""
+    truth, is_right = trial.split.truth, ~trial.mistakes(candidate)
+    learnable = np.unique(truth[trial.split.learnable()]).tolist()
+    return [code for code in learnable if is_right[truth == code].mean() < recall]
+
+
+def _with_weighted_loss(trial: Trial, best: Candidate, rarities: np.ndarray, is_asked: bool) -> Candidate:
+    """Where classes overlap in few features, a hinge learns nothing of the rare one for a shift to use."""
+    weights = tuple(np.minimum(rarities / rarities.min(), _MOST_LOSS_WEIGHT).tolist())
+    rival = best._replace(loss_weights=weights, shift=None)
+    if is_asked:
+        return rival if _missed(trial, best, _NEGLECTED) else best
+    if not (_counts_bouts(trial.split) and (lost := _missed(trial, best, _GIVEN_UP))):
+        return best
+    gain = max(_merit(trial, _rescued(trial, rival), code) - _merit(trial, best, code) for code in lost)
+    return rival if gain >= _WORTH_A_RESCUE else best
 
 
 def _rescued(trial: Trial, best: Candidate) -> Candidate:
     """A class that is hardly ever given gets the least rise in its odds that brings its F1 near the best."""
-    truth, factors = trial.split.truth, np.ones(trial.beliefs(best).shape[1])
-    for code in np.unique(truth[trial.split.learnable()]):
-        if np.mean(~trial.mistakes(best)[truth == code]) >= _GIVEN_UP:
-            continue
+    factors = np.ones(trial.beliefs(best).shape[1])
+    for code in _missed(trial, best, _GIVEN_UP):
         raised = (factors * np.exp(nats * (np.arange(len(factors)) == code)) for nats in _RESCUES)
         rivals = [best._replace(rescue=tuple(own.tolist())) for own in raised]
         merits = np.array([_merit(trial, rival, code) for rival in rivals])

@@ -1,6 +1,7 @@
 """Cross-validation of a few candidates with the real loss, solver and decoder."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,9 @@ class Trial:
         for held in split.folds(_FOLDS if len(split.rows) <= _MANY else _FOLDS_OF_MANY, resources.seed):
             context = self._linkage.around(self._places[held], hops)
             self._folds.append(_Fold(held, context, self._linkage.among(context)))
-        self._fits: dict[tuple[Mix, Scales | None, bool], list[tuple[Trained, np.ndarray]]] = {}
+        self._fits: dict[
+            tuple[Mix, Scales | None, bool, tuple[float, ...] | None], list[tuple[Trained, np.ndarray]]
+        ] = {}
         self._beliefs: dict[Candidate, np.ndarray] = {}
 
     def beliefs(self, candidate: Candidate) -> np.ndarray:
@@ -88,7 +91,7 @@ class Trial:
 
     def _fit(self, candidate: Candidate) -> list[tuple[Trained, np.ndarray]]:
         """For each fold, the model of the others, and its scores on the fold's context."""
-        key = candidate.mix, candidate.scales, candidate.has_phases
+        key = candidate.mix, candidate.scales, candidate.has_phases, candidate.loss_weights
         if key not in self._fits:
             gram = self._grams(candidate.mix)
             as_new = self._grams.as_new(candidate.mix)
@@ -112,14 +115,15 @@ class Trial:
             return (against @ weights).astype(np.float64)
 
         observations = Observations.of(gram[examples.rows].take(columns, axis=1), is_gram=True)
-        solution, trained = train(candidate, linkage, examples, observations, self._solve, score, self._loss)
+        solve = partial(self._solve, candidate.loss(self._loss))
+        solution, trained = train(candidate, linkage, examples, observations, solve, score, self._loss)
         return trained, score(solution, (gram if as_new is None else as_new)[fold.context])
 
-    def _solve(self, observations: Observations, structure: Structure) -> Solution:
+    def _solve(self, loss: Loss, observations: Observations, structure: Structure) -> Solution:
         training = self._training(observations, len(structure.offsets) - 1)
         tol = _TOL_OF_PHASES if isinstance(structure, PhasedChains) else _TOL
         rough = training._replace(tol=max(training.tol, tol), max_iter=min(training.max_iter, _MAX_PASSES))
-        return self._loss.train(observations, structure, rough)
+        return loss.train(observations, structure, rough)
 
     def _hops(self, linkage: Linkage) -> int:
         """Long runs are their own context."""

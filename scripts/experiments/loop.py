@@ -20,18 +20,19 @@ import numpy as np
 import pandas as pd
 from forest_hmm import ForestHMM, rolling_statistics
 from runner import argument_parser, output_path, plot_curves, print_table, run
-from signal_tasks import ALL_SETS, Stretch, channel_names, fully_labelled, with_stretches
+from signal_tasks import ALL_SETS, Stretch, fully_labelled, with_names, with_stretches
 from sklearn.ensemble import RandomForestClassifier
 from tasks import Task
 from threadpoolctl import threadpool_limits
 
 from graphkernel import SignalLabeler
-from graphkernel.metrics import label_error
+from graphkernel.metrics import event_scores, label_error
 from graphkernel.model_selection import suggest
 
 OURS, FOREST, RANDOM = METHODS = "graphkernel", "forest", "random"
 FIRST, EACH, LAST, OFFERED = 16, 8, 80, 64  # Stretches.
 CURVE = (16, 32, 56, 80)  # The first draw is also scored on the way.
+RARE = {"daphnet": "freeze", "pose_rodent": "aggression"}
 _PROBES = 8  # The samples of a stretch at which the forest is asked.
 
 
@@ -104,7 +105,7 @@ def rounds(learner: Learner, truth: list[Any], length: int) -> Iterator[tuple[in
 
 
 def trial(seed: int, data: str, method: str) -> dict[str, float]:
-    task, length = _as_frames(data), ALL_SETS[data].stretch // 4
+    task, length = with_names(fully_labelled(data), data), ALL_SETS[data].stretch // 4
     with threadpool_limits(1):
         if method != FOREST:
             _compile()
@@ -118,7 +119,10 @@ def trial(seed: int, data: str, method: str) -> dict[str, float]:
             if count == LAST or (count in CURVE and seed == 0) or (count == FIRST and method == OURS):
                 model = learner.model(given)
                 figures[f"rest {count}"] = _error_on_the_rest(model, task, given)
-        figures["new people"] = 100 * label_error(task.y_test, model.predict(task.X_test))
+        figures["new people"] = 100 * label_error(task.y_test, predicted := model.predict(task.X_test))
+        if data in RARE:
+            everywhere = event_scores([*task.y, *task.y_test], [*model.predict(task.X), *predicted])
+            figures["rare bouts, F1"] = 100 * everywhere[RARE[data]].f1
         if method == OURS and seed == 0:
             figures["rest, fresh fit"] = _error_on_the_rest(_fresh(task.X, given, seed), task, given)
         return figures | {"mean round": float(np.mean(seconds)), "median round": float(np.median(seconds))}
@@ -142,12 +146,6 @@ def _known(labels: np.ndarray) -> np.ndarray:
     return np.not_equal(labels, None)
 
 
-def _as_frames(data: str) -> Task:
-    task, names = fully_labelled(data), channel_names(data)
-    X, X_test = ([pd.DataFrame(x, columns=names) for x in own] for own in (task.X, task.X_test))
-    return task._replace(X=X, X_test=X_test)
-
-
 @cache
 def _compile() -> None:
     truth = np.arange(6000) // 100 % 2
@@ -160,9 +158,10 @@ def _compile() -> None:
 def main() -> None:
     parser = argument_parser(__doc__, seeds=3)
     parser.add_argument("--only", choices=METHODS, help="run one method, and draw nothing")
+    parser.add_argument("--sets", nargs="+", choices=ALL_SETS, default=list(ALL_SETS), metavar="SET")
     options = parser.parse_args()
     sets, methods = (
-        ["gesture_phase"] if options.quick else ALL_SETS,
+        ["gesture_phase"] if options.quick else options.sets,
         [options.only] if options.only else METHODS,
     )
     summary = pd.concat(

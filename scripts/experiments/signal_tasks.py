@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from tasks import Task
 
 from graphkernel.metrics import label_error, segment_f1
@@ -53,8 +54,11 @@ def fully_labelled(name: str, validation_third: int | None = None) -> Task:
     return Task(*([part[index] for index in indices] for indices in (pool, test) for part in (X, y)))
 
 
-def channel_names(name: str) -> list[str]:
-    return _arrays(name)["feature_names"].tolist()
+def with_names(task: Task, name: str) -> Task:
+    """As data frames, by whose columns a labeller knows a pose track."""
+    names = _arrays(name)["feature_names"].tolist()
+    X, X_test = ([pd.DataFrame(x, columns=names) for x in own] for own in (task.X, task.X_test))
+    return task._replace(X=X, X_test=X_test)
 
 
 def with_stretches(task: Task, length: int, count: int, seed: int) -> Task:

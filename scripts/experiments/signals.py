@@ -1,7 +1,7 @@
 """Raw signals from few labels. Needs GRAPHKERNEL_DATA.
 
-stretches  20 labelled stretches, beside a random forest with an HMM: errors, time, and how far to trust them
-samples    the same with 100 single labelled samples
+stretches  20 labelled stretches on twelve sets, beside a random forest with an HMM: errors, time and trust
+samples    the same on eight sets, with 100 single labelled samples
 graph      20 stretches on all twelve sets, beside kernel="rbf"
 ablation   20 stretches, each time without one part of the method
 """
@@ -17,7 +17,15 @@ import numpy as np
 import pandas as pd
 from forest_hmm import ForestHMM
 from runner import argument_parser, output_path, plot_bars, print_table, run
-from signal_tasks import ALL_SETS, SETS, fully_labelled, measures, with_single_samples, with_stretches
+from signal_tasks import (
+    ALL_SETS,
+    SETS,
+    fully_labelled,
+    measures,
+    with_names,
+    with_single_samples,
+    with_stretches,
+)
 from sklearn.exceptions import ConvergenceWarning
 from tasks import Task
 
@@ -58,13 +66,14 @@ def trial(seed: int, data: str, method: str, labels: str, validation: bool) -> d
         task = with_single_samples(whole, 100, seed)
     else:
         task = with_stretches(whole, length, 20, seed)
+    task = with_names(task, data)
     settings, changed = VARIANTS.get(method, VARIANTS[OURS])
     model = ForestHMM() if method == PEER else SignalLabeler(**settings)
     _compile()
     with changed():
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         predicted = model.fit(task.X, task.y).predict(task.X_test)
-        figures = {"seconds": time.perf_counter() - start}
+        figures = {"seconds": time.perf_counter() - start, "CPU seconds": time.process_time() - cpu_start}
     figures = measures(task, predicted) | figures
     return figures | _trust(model, task, figures["error"]) if method == OURS else figures
 
@@ -104,9 +113,10 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="leave out the forest")
     options = parser.parse_args()
     name = f"signals-{options.experiment}{'-validation' * options.validation}"
+    is_on_all = options.experiment in ("stretches", "graph")
     settings = [
         {"data": data, "method": method}
-        for data in (["sleep_edf"] if options.quick else ALL_SETS if options.experiment == "graph" else SETS)
+        for data in (["sleep_edf"] if options.quick else ALL_SETS if is_on_all else SETS)
         for method in METHODS[options.experiment]
         if not (options.no_peers and method == PEER)
     ]

@@ -6,7 +6,6 @@ import pytest
 from samples import flat, hide, sequences
 
 from graphkernel import GraphLabeler, SequenceLabeler, SignalLabeler, load, save
-from graphkernel.kernels import RBF
 from graphkernel.metrics import precision_recall
 from graphkernel.selection import choice
 from graphkernel.selection.estimate import estimate_error
@@ -215,17 +214,6 @@ def test_a_model_knows_its_training_data(kind, form):
     assert model._share_trained_on(*form(X[:20], Y[:20])) == 1
     assert model._share_trained_on(*form(X[40:], Y[40:])) == 0
     assert model._share_trained_on(*mixed) == pytest.approx(0.25, abs=0.08)
-
-
-@pytest.mark.parametrize("kernel", ["linear", RBF(0.2)], ids=str)
-def test_a_weight_of_two_is_the_same_as_each_step_of_that_class_twice(kernel):
-    steps, labels = flat(X[:3])[:, None], flat(Y[:3])[:, None]
-    twice = np.append(np.arange(60), np.flatnonzero(labels == 1))
-    settings = {"kernel": kernel, "transition_scale": 0, "tol": 1e-5, "max_iter": 50_000}
-    weighted = SequenceLabeler(**settings, C=len(twice) / 60, class_weight={1: 2}).fit(steps, labels)
-    repeated = SequenceLabeler(**settings).fit(steps[twice], labels[twice])
-    assert weighted.objective_ == pytest.approx(repeated.objective_, rel=1e-4)
-    np.testing.assert_allclose(flat(weighted.margins(X[5:7])), flat(repeated.margins(X[5:7])), atol=0.05)
 
 
 def test_a_class_with_one_label_gets_laplaces_allowance():

@@ -51,6 +51,10 @@ class Loss(ABC):
         """What `C="auto"` stands for."""
         return 1.0
 
+    def weighted(self, class_weights: tuple[float, ...]) -> "Loss | None":
+        """This loss with a weight on the steps of each true class, or None if it has no such form."""
+        return None
+
     def check(self, structure: Structure) -> None:
         """Refuse, by name, if the loss cannot be computed on these examples."""
         if self.label_costs is not None and not self.takes_costs:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,7 +11,7 @@ from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.events import note
 from graphkernel._runtime.stream import Runner
-from graphkernel._runtime.warning import warn
+from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.annotations.placed import read_alignment
@@ -60,15 +61,20 @@ class TimedSource(Source):
         if options.annotations is not None:
             options.annotations.stat()  # A missing one is named as such.
         alignment = read_alignment(options.annotation_offset, options.annotation_times, options.time_zone)
-        reading = Reading(options.annotations, options.tier, self.asked.tier is None, alignment)
+        events = list(map(tidy_label, options.point_events or ()))
+        reading = Reading(options.annotations, options.tier, self.asked.tier is None, alignment, events)
         self.shelf = Shelf(subjects, reading, tables)
         return self.shelf
 
-    def read_labels(self, with_labels: bool = True) -> dict[str, Marking]:
-        subjects = self.shelf.subjects.items()
-        self.markings = self.shelf.markings(
-            name for name, own in subjects if with_labels and own.file in self.labelled
-        )
+    def read_labels(self, with_labels: bool = True, has_column: bool = False) -> dict[str, Marking]:
+        """`has_column` says whether the data's own files hold labels."""
+        names = [
+            name for name, own in self.shelf.subjects.items() if with_labels and own.file in self.labelled
+        ]
+        if not (self.options.point_events or has_column) and (events := self._only_points(names)):
+            self.options = replace(self.options, point_events=tuple(events))
+            self.shelf.learn_points(events)
+        self.markings = self.shelf.markings(names)
         for name, marking in self.markings.items():
             if marking.breaks(self.shelf.subjects[name].recording.period):
                 stretches = [*self.shelf.layers(name).suggested, *marking.reviewed]
@@ -82,6 +88,25 @@ class TimedSource(Source):
                     f"As in training: {' '.join(f'`{name}={value!r}`' for name, value in sorted(remembered))}"
                 )
         return self.markings
+
+    def _points(self, names: Iterable[str]) -> set[str]:
+        """The labels of the points in time on these recordings."""
+        return {
+            point.label
+            for layers in map(self.shelf.layers, names)
+            for placed in (*layers.own, *layers.diaries)
+            for point in placed.points_on(layers.recording)
+        }
+
+    def _only_points(self, names: list[str]) -> list[str]:
+        """Their labels, unless the annotations teach anything else."""
+        points = self._points(names)
+        if self.model and self.model.is_fitted:  # To this one, any others were notes.
+            points &= set(map(str, self.model.estimator.classes_.tolist()))
+        if not points:
+            return []
+        drawn = {each.label for name in names for each in self.shelf.layers(name).marking().intervals.trusted}
+        return sorted(points) if drawn <= {*points, self.background} else []
 
     def groups(self, dataset: Dataset) -> list[str] | None:
         """The person or animal of each sequence, if the user has said where to find them."""
@@ -98,6 +123,7 @@ class TimedSource(Source):
 
         if self.purpose == "suggestions":
             return
+        self._check_points(set(map(str, labels.classes.tolist())))
         self._check_none_is_lost(set(map(str, labels.classes.tolist())))
         is_first_stretch = self.purpose == "a round" and len(labels.runs.codes) == 1
         is_settled = self.background or self.options.partial or is_first_stretch or self._fills_suggestions()
@@ -106,6 +132,20 @@ class TimedSource(Source):
                 f"Only events seem to be marked ({name_some(labels.classes.tolist(), 4)}), so a model would "
                 "take all time for those. What does the blank time mean? If nothing happens in it, give it "
                 "a label with `background='none'`. If it is just not labelled yet, give `partial=True`."
+            )
+
+    def _check_points(self, classes: set[str]) -> None:
+        points, named = self._points(self.markings), set(self.shelf.reading.events or ())
+        if self.asked.point_events and (strangers := sorted(named - points - classes)):
+            known = f"Those are {name_some(sorted(points))}." if points else "They have none."
+            raise InputError(
+                f"`point_events=` names {strangers[0]!r}, but no point in time has that label. {known}"
+            )
+        if notes := sorted(points - named):
+            warn(
+                f"Left out as notes: the points in time {name_some(notes, 4)}. To learn one as a brief bout, "
+                f"give `point_events={notes[0]!r}`.",
+                Remark,
             )
 
     def _fills_suggestions(self) -> bool:
