@@ -16,15 +16,21 @@ _HOW_TO_RUN = ("memory", "n_jobs", "verbose")
 
 @click.command(short_help="Describe a model.")
 @model_option
+@click.option(
+    "--tier", metavar="NAME", help="Of a model of several tiers, the one to describe.  [default: the first]"
+)
 @json_option
-def info(model: Path, as_json: bool) -> None:
+def info(model: Path, tier: str | None, as_json: bool) -> None:
     """Say what a model has chosen and how good it is, and list its labels, settings and features."""
     from graphkernel.project.saved_model import SavedModel
+    from graphkernel.project.tiers import model_of
 
-    saved = SavedModel.load(model)
+    whole = SavedModel.load(model)
+    saved = (tier and model_of(whole, tier)) or whole
     facts = {
         "file": str(model),
         "bytes": model.stat().st_size,
+        **({"tiers": whole.tiers} if whole.tiers else {}),
         "labels": saved.estimator.classes_,
         "features": saved.n_features,
         **saved.estimator.describe(),

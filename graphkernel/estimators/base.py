@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from graphkernel._data.fingerprints import share_in_sketch
 from graphkernel._data.labels import UNKNOWN, Labels
 from graphkernel._data.matrices import Matrix
-from graphkernel._data.schema import LISTED, REAL, SCALAR, DictOf, Field, ListOf
+from graphkernel._data.schema import LISTED, REAL, SCALAR, DictOf, Field, ListOf, require
 from graphkernel._data.settings import check_choice
 from graphkernel._data.stand_ins import refuse_stand_ins
 from graphkernel._runtime.errors import InputError
@@ -47,6 +48,7 @@ STORED_FIELDS: dict[str, Any] = {
     "class_weight": (str, Mapping, None),
     "calibrate": (str, bool),
     "reading": Field(DictOf((bool, int, float, str, None, ListOf(str))), at="_reading", optional=True),
+    "tiers": Field(DictOf(Pipeline), at="_tiers", optional=True),
 }
 
 
@@ -99,6 +101,7 @@ class Labeler(BaseEstimator):
     _kept: "Kept | None" = None  # For the next fit, with `warm_start=True`. It is neither saved nor pickled.
     # The options by which a project read the data. They are saved with the model, and `fit` leaves them.
     _reading: Mapping[str, bool | int | float | str | list[str] | None] = MappingProxyType({})
+    _tiers: Mapping[str, Pipeline] = MappingProxyType({})  # If a project learnt several, the model of each.
 
     kernel: str | Kernel
     loss: str
@@ -159,6 +162,13 @@ class Labeler(BaseEstimator):
         model = fitted_model(self)
         return list(explain_choices(model.summary, model.classes, model.n_phases > 1))
 
+    def _check_stored(self) -> None:
+        estimators = [pipeline[-1] for pipeline in self._tiers.values()]
+        are_sound = (
+            isinstance(own, Labeler) and hasattr(own, "_model") and not own._tiers for own in estimators
+        )
+        require(all(are_sound), "a tier holds no model")
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_kept"}
 
@@ -188,6 +198,7 @@ class Labeler(BaseEstimator):
         with listening(show) if self.verbose and not has_listener() else nullcontext():
             self._model = self._learn(X, y, groups, fitting)
         self.__dict__.pop("_kept", None)
+        self.__dict__.pop("_tiers", None)
         if fitting.kept is not None:
             self._kept = fitting.kept
         return self

@@ -70,7 +70,7 @@ class SequenceLabeler(ChainLabeler):
         What each mistake costs in training, in place of 1: [true, predicted], in the order of `classes_`.
     class_weight : "auto", "balanced", dict or None, default "auto"
         What it costs to miss each class. "balanced" makes up for rarity in full, and "auto" as far as
-        held-out labels favour it.
+        held-out labels favour it. More weight never finds less of a class.
     calibrate : "auto" or bool, default "auto"
         Whether to calibrate `predict_proba` on held-out labels. "auto" does wherever labels are held out
         anyway, which is unless both `kernel` and `transition_scale` are given. It leaves the probabilities

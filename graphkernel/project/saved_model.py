@@ -61,6 +61,11 @@ class SavedModel:
         return rules_on(timeline, self._bout_options, self.estimator.classes_.tolist())
 
     @property
+    def tiers(self) -> tuple[str, ...]:
+        """Their names, if it has a model for each of several."""
+        return tuple(self.estimator._tiers)
+
+    @property
     def is_fitted(self) -> bool:
         return bool(self.estimator.__sklearn_is_fitted__())
 

@@ -1,6 +1,7 @@
 """From a source's data and options to a model."""
 
 import copy
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from graphkernel.project.options import OF_THE_ESTIMATOR, REMEMBERED
 from graphkernel.project.output import save_drawing, write_csv
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import Source, TrainingData
+from graphkernel.project.tiers import joined
 from graphkernel.streaming.training import fit_estimator
 
 
@@ -50,6 +52,16 @@ def train(source: Source, runner: Runner, earlier: SavedModel | None, is_a_round
         name: list(own) if isinstance(own, tuple) else own for name, own in remembered
     }
     return model
+
+
+def train_tiers(sources: Mapping[str, Source], runner: Runner) -> SavedModel:
+    """A fresh model for each tier. The sources share what does not depend on the labels."""
+    models = {}
+    for tier, source in sources.items():
+        note(f"Learning the tier {tier!r}")
+        models[tier] = train(source, runner, None, is_a_round=False)
+        note(models[tier].estimate_in_words())
+    return joined(models)
 
 
 def ablate(

@@ -58,6 +58,10 @@ class TimedSource(Source):
 
     def shelve(self, subjects: Sequence[Subject], tables: Sequence[Path] = ()) -> Shelf:
         options = self.options
+        if options.tiers:
+            raise UsageError(
+                f"This takes one tier at a time. Choose {' or '.join(map(repr, options.tiers))} with `tier=`."
+            )
         if options.annotations is not None:
             options.annotations.stat()  # A missing one is named as such.
         alignment = read_alignment(options.annotation_offset, options.annotation_times, options.time_zone)
