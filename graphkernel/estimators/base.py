@@ -39,7 +39,7 @@ STORED_FIELDS: dict[str, Any] = {
     "loss": str,
     "C": (REAL, str),
     "transition_scale": (REAL, str, LISTED),
-    "tol": (REAL, str),
+    "tol": REAL,
     "max_iter": int,
     "n_jobs": (int, None),
     "random_state": (int, None),

@@ -34,7 +34,7 @@ _USUAL_BALANCE = 0.25  # Stretches are a rough sample of the classes, so their s
 
 @stored(
     "signal_labeler",
-    **STORED_FIELDS,
+    **STORED_FIELDS | {"tol": (REAL, str)},
     order=int,
     warm_start=bool,
     min_likelihood=REAL,
@@ -91,6 +91,8 @@ class SignalLabeler(ChainLabeler):
     >>> model.score([x], [truth]) > 0.95
     True
     """
+
+    _sets_tol = True  # It takes "auto".
 
     stride_ = learned("stride")
     widths_ = learned("features.widths_")

@@ -18,7 +18,7 @@ _USUAL_TOL, TOL_OF_PHASES = (
 def check_training(model: Any) -> None:
     if not (isinstance(model.C, str) and model.C in ("auto", "schedule")):
         check_number("C, unless it is 'auto' or 'schedule',", model.C, above=0)
-    if not (isinstance(model.tol, str) and model.tol == "auto"):
+    if not (getattr(model, "_sets_tol", False) and isinstance(model.tol, str) and model.tol == "auto"):
         check_number("tol", model.tol, at_least=0)
     check_number("max_iter", model.max_iter, at_least=1, integer=True)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphkernel._data.labels import UNKNOWN
 from graphkernel._data.runs import Runs
-from graphkernel._data.schema import Floats, Indices, Number, Whole, are_below, require, stored
+from graphkernel._data.schema import Field, Floats, Indices, Number, Whole, are_below, require, stored
 from graphkernel._data.sequences import Sequences, Steps
 from graphkernel._runtime.threads import limit_blas, thread_map
 from graphkernel.features.signal.statistics import ALL_CHANNELS, Recording
@@ -25,9 +25,9 @@ from graphkernel.model.chain import STORED_TRANSITIONS, Asked, ChainModel, Decod
 
 Result = TypeVar("Result")
 
-_TELLING_RELATIONS = 4
-
-stored("sharpening", side=Whole(0, 100), trust=Number(0, 1))(Sharpening)
+stored("sharpening", side=Whole(0, 100), trust=Number(0, 1), relations=Field(Whole(1), optional=True))(
+    Sharpening
+)
 
 
 @stored(
@@ -172,7 +172,9 @@ class SignalModel(ChainModel):
         """The channels that place a boundary. Most relations of a body would only add noise."""
         if self.features._body is None:
             return slice(None)
-        return [at for at in self.importance_by("relation") if at != ALL_CHANNELS][:_TELLING_RELATIONS]
+        return [at for at in self.importance_by("relation") if at != ALL_CHANNELS][
+            : self.sharpening.relations
+        ]
 
     def _step_width(self) -> int:
         return len(self.columns)

@@ -16,6 +16,7 @@ _NAMES = {
     "features.pretrained.speech": "speech_embedding",
     "features.pretrained.text": "text_embedding",
     "features.signal.body": "body",
+    "features.signal.relations": "jitter",
     "features.signal.transformer": "signal_features",
     "features.standardizer": "standardizer",
     "features.strokes": "stroke_recipe glyph_strokes",

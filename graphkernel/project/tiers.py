@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from sklearn.pipeline import make_pipeline
 
@@ -40,11 +41,11 @@ def options_of(options: Options, tier: str, model: SavedModel | None) -> Options
     if model is None or not model.tiers:
         return options
     others = set().union(*(_labels(model, name) for name in model.tiers)) - _labels(model, tier)
-    rules = {
+    rules: dict[str, Any] = {
         name: {label: value for label, value in own.items() if label not in others}
         for name, own in options.given(*OF_BOUTS).items()
     }
-    return Options(**vars(options) | rules)
+    return replace(options, **rules)
 
 
 def outputs_of(tiers: Sequence[str], output: Path | None, form: str | None, is_sound: bool) -> list[Path]:

@@ -1,7 +1,7 @@
 """A pose track as a bounded number of relations between its points, in units of the body's size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -9,12 +9,22 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.labels import UNKNOWN, some_of_each
-from graphkernel._data.schema import POSITIVE, DictOf, Floats, Indices, ListOf, are_below, require, stored
+from graphkernel._data.schema import (
+    POSITIVE,
+    DictOf,
+    Field,
+    Floats,
+    Indices,
+    ListOf,
+    are_below,
+    require,
+    stored,
+)
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import LARGEST_VALUE
 from graphkernel._runtime.threads import blocks
 from graphkernel.features.signal.points import Point, points_in
-from graphkernel.features.signal.relations import KINDS, Frames, lengths
+from graphkernel.features.signal.relations import KINDS, Frames, Jitter, lengths
 from graphkernel.features.signal.statistics import medians_of
 
 _DRAWN, _LABELLED, _OF_A_CLASS = 400, 1200, 100  # The samples by which relations are chosen.
@@ -34,6 +44,7 @@ _AT_ONCE = 512  # Relations.
     unit=POSITIVE,
     relations=DictOf(np.ndarray),
     others=Indices("others"),
+    jitter=Field(Jitter, optional=True),
 )
 @dataclass(frozen=True, eq=False)
 class Body:
@@ -46,6 +57,7 @@ class Body:
     unit: float  # For a recording in which no bone is seen.
     relations: dict[str, np.ndarray]  # For each kind, rows of three points, with the last one repeated.
     others: np.ndarray  # Columns that are kept as they are.
+    jitter: Jitter = field(default_factory=Jitter)
 
     @classmethod
     def of(cls, sequences: SequenceStream, labels: LabelRuns) -> "Body | None":
@@ -65,7 +77,8 @@ class Body:
             sizes = np.empty(len(samples))
             for own in _by_owner(owners):
                 sizes[own] = body._size(frames.now[..., own])
-            frames = Frames(*((frame / sizes).astype(np.float32) for frame in frames))
+            before, now, after = ((frame / sizes).astype(np.float32) for frame in frames[:3])
+            frames = Frames(before, now, after)
             codes = labels.codes_at(samples)
             relations = {
                 kind: members[_most_telling(kind, members, frames, codes)]
@@ -97,7 +110,7 @@ class Body:
         points = rows[self.columns].astype(np.float64)
         points -= _middle_of(points)  # So that single precision is enough.
         points = np.clip(points / size, -_FARTHEST, _FARTHEST).astype(np.float32, order="C")
-        frames = Frames(points[..., :-2], points[..., 1:-1], points[..., 2:])
+        frames = Frames(points[..., :-2], points[..., 1:-1], points[..., 2:], self.jitter)
         measured = (KINDS[kind].measure(frames, *members.T) for kind, members in self._in_order())
         return np.vstack([*measured, rows[self.others, 1:-1]])
 
@@ -157,7 +170,8 @@ def _frames_at(
     steps, places = np.unique(around, return_inverse=True)
     rows = np.asarray(sequences.rows(steps, "Measuring the body"), np.float64)
     points = np.where(np.abs(rows) < LARGEST_VALUE, rows, np.nan).T[columns]
-    return Frames(*(points[..., own] for own in places.reshape(around.shape)))
+    before, now, after = (points[..., own] for own in places.reshape(around.shape))
+    return Frames(before, now, after)
 
 
 def _middle_of(points: np.ndarray) -> np.ndarray:

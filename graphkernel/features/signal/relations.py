@@ -5,8 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-# In units of a bone, and of a bone or a radian in two samples. Less is mostly the tracker's jitter.
-_NEAR, _STILL = 0.2, 0.02
+from graphkernel._data.schema import POSITIVE, stored
+
+
+@stored("jitter", near=POSITIVE, still=POSITIVE)
+class Jitter(NamedTuple):
+    """Less than this is mostly the tracker's noise."""
+
+    near: float = 0.2  # Bones.
+    still: float = 0.02  # Bones or radians in two samples.
 
 
 class Frames(NamedTuple):
@@ -15,6 +22,7 @@ class Frames(NamedTuple):
     before: np.ndarray
     now: np.ndarray
     after: np.ndarray
+    jitter: Jitter = Jitter()
 
     def moves(self, points: np.ndarray) -> np.ndarray:
         return self.after[:, points] - self.before[:, points]
@@ -34,11 +42,11 @@ def _directions(frame: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.n
 
 
 def _distance(frames: Frames, a: np.ndarray, b: np.ndarray, _: np.ndarray) -> np.ndarray:
-    return np.log(lengths(frames.now[:, a] - frames.now[:, b]) + _NEAR)
+    return np.log(lengths(frames.now[:, a] - frames.now[:, b]) + frames.jitter.near)
 
 
 def _speed(frames: Frames, a: np.ndarray, *_: np.ndarray) -> np.ndarray:
-    return np.log(lengths(frames.moves(a)) + _STILL)
+    return np.log(lengths(frames.moves(a)) + frames.jitter.still)
 
 
 def _angle(frames: Frames, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
@@ -46,14 +54,14 @@ def _angle(frames: Frames, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.nd
 
 
 def _advance(frames: Frames, a: np.ndarray, b: np.ndarray, _: np.ndarray) -> np.ndarray:
-    return np.arcsinh(_dot(frames.moves(a), _directions(frames.now, b, a)) / (2 * _STILL))
+    return np.arcsinh(_dot(frames.moves(a), _directions(frames.now, b, a)) / (2 * frames.jitter.still))
 
 
 def _turn(frames: Frames, a: np.ndarray, b: np.ndarray, _: np.ndarray) -> np.ndarray:
     """Only in a plane does it have a sign that tells left from right."""
     old, new = _directions(frames.before, b, a), _directions(frames.after, b, a)
     sine = old[0] * new[1] - old[1] * new[0] if len(old) == 2 else lengths(new - old)
-    return np.arcsinh(sine / (2 * _STILL))
+    return np.arcsinh(sine / (2 * frames.jitter.still))
 
 
 class Kind(NamedTuple):

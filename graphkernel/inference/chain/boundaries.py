@@ -13,6 +13,7 @@ class Sharpening(NamedTuple):
 
     side: int = 3  # Steps on either side that show what the two labels look like here.
     trust: float = 0.2  # Samples are far from independent, so their log-likelihoods count only this much.
+    relations: int = 4  # Of a body, only so many of the most important have a say.
 
 
 class Signal(Protocol):
