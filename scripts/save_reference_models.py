@@ -48,6 +48,7 @@ MODELS = {
         GlyphStrokes((7, 2)), SequenceLabeler(RBF() + Manifold(n_axes=14, window=2))
     ),
     "signal": SignalLabeler(class_weight="balanced"),
+    "pose": SignalLabeler("rbf"),
     "words": make_pipeline(Standardizer(), SequenceLabeler(Linear() + RBF() + Manifold(n_axes=4, window=0))),
     "sound-linear": make_pipeline(MFCC(8000, 0.02, n_mfcc=20), SequenceLabeler(0.001 * Linear())),
     "graph": make_pipeline(OnNodes(Standardizer()), GraphLabeler()),
@@ -58,7 +59,8 @@ MODELS = {
 for name, model in MODELS.items():
     path = TESTS / "persistence" / "models" / f"{FORMAT_VERSION}-{name}.model"
     if not path.exists():
-        save(model.fit(*reference_data(name)), path)
+        repeats = {"breaks": [[2], None, None]} if name == "pose" else {}  # So that its bouts have phases.
+        save(model.fit(*reference_data(name), **repeats), path)
         print(f"Saved {path.name}")
     if not path.with_suffix(".json").exists():
         answers = {place: results(load(path), reference_inputs(name, place)) for place in PLACES}

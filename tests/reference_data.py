@@ -8,6 +8,7 @@ import zlib
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 PLACES = ("seen", "near", "far")
@@ -142,6 +143,15 @@ def _signal(rng, drift):
     return list(np.repeat(X, 3, axis=1)), _named(np.repeat(labels[:, :, 0], 3, axis=1))
 
 
+def _pose(rng, drift):
+    """Three points, of which the last swings out or trembles. The far camera is zoomed in."""
+    labels = np.repeat(_sticky_labels(rng, 3), 4, axis=1)[:, :, None]
+    points = np.array([0, 0, 10, 0, 20, 0]) + rng.randn(3, 80, 6) * np.where(labels == 1, 2, 0.3)
+    points += (labels == 2) * np.array([0, 0, 0, 0, -8, 9]) + np.tile(rng.randn(3, 80, 2).cumsum(axis=1), 3)
+    names = [f"{point}_{axis}" for point in ("nose", "hip", "tail") for axis in "xy"]
+    return [pd.DataFrame((1 + drift) * own, columns=names) for own in points], _named(labels[:, :, 0])
+
+
 def _text(rng, drift):
     """Sentences with BIO tags. The far ones have words of another script."""
     tags = [["O", "B-a", "I-a", "O", "B-b", "O"] * 2] * 12
@@ -162,6 +172,7 @@ _KINDS = {
     "text": _text,
     "named": _named_features,
     "signal": _signal,
+    "pose": _pose,
     "table": _table,
     "crowd": _crowd,
     "words": _words,

@@ -16,7 +16,12 @@ from graphkernel._runtime.wording import printable_lines
 
 _INTERRUPTED = 130  # The shell's status for a program ended by Ctrl-C.
 _QUIET = "graphkernel.quiet"
-_FLAGS = {"feature_columns": "feature-column", "ignore_columns": "ignore-column", "random_state": "seed"}
+_FLAGS = {
+    "feature_columns": "feature-column",
+    "ignore_columns": "ignore-column",
+    "point_events": "point-event",
+    "random_state": "seed",
+}
 
 
 class PlainSpokenGroup(click.Group):

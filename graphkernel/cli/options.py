@@ -105,7 +105,12 @@ reading_options = _together(
             EXISTING_PATH,
             "A file of labelled intervals, or a folder.  [default: beside each recording]",
         ),
-        _option("tier", "NAME", "The annotations' tier, sheet, subject or column of labels."),
+        _option(
+            "tier",
+            "NAME",
+            "The annotations' tier, sheet, subject or column of labels. Repeat to learn several.",
+            multiple=True,
+        ),
         _option(
             "annotation_offset",
             "TIME",
@@ -120,6 +125,12 @@ reading_options = _together(
             "time_zone", "ZONE", "Tables: that of the times which name none, as Europe/Berlin or +02:00."
         ),
         _option("background", "LABEL", "The label of blank time in a recording that has labels."),
+        _option(
+            "point_events",
+            "LABEL",
+            "Learn these points in time as brief bouts. Repeat for more.",
+            multiple=True,
+        ),
     ]
 )
 bout_options = _together(

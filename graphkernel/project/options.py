@@ -14,14 +14,18 @@ from graphkernel.project.bout_options import ByLabel, lengths, thresholds
 _TABLES, _SOUND, _TEXT, _GRAPHS = {"tables"}, {"recordings"}, {"text"}, {"graphs"}
 _TIMED = _TABLES | _SOUND
 _ALL = _TIMED | _TEXT | _GRAPHS
-_SINGULAR = {"feature_column": "feature_columns", "ignore_column": "ignore_columns"}  # As the flags are.
+_SINGULAR = {
+    "feature_column": "feature_columns",
+    "ignore_column": "ignore_columns",
+    "point_event": "point_events",
+}  # As the flags are.
 
 # The options that decide how labels and clocks are read, and that a model therefore remembers.
 REMEMBERED = (
     *("sequence_column", "label_column", "time_column", "rate", "time_format", "decimal", "ignore_columns"),
     *("date_column", "sheet", "join"),
     *("tier", "annotation_offset", "annotation_times", "time_zone", "background", "partial"),
-    "min_likelihood",
+    *("min_likelihood", "point_events"),
 )
 # Those that a prediction obeys. Training does not depend on them.
 OF_BOUTS = ("threshold", "min_bout", "merge_gap")
@@ -147,10 +151,14 @@ class Options:
 
     annotations: Path | None = _option(_path, _TIMED)
     tier: str | None = _option(_text, _TIMED)
+    tiers: tuple[str, ...] | None = _option(
+        _several(_text), _TIMED
+    )  # What `tier` becomes if it names several.
     annotation_offset: str | None = _option(_time, _TIMED)
     annotation_times: str | None = _option(_one_of("clock", "seconds", "start", "time-of-day"), _TABLES)
     time_zone: str | None = _option(_text, _TABLES)
     background: str | None = _option(_text, _TIMED)
+    point_events: tuple[str, ...] | None = _option(_several(_text), _TIMED)
 
     threshold: ByLabel | None = _option(thresholds, _TIMED)
     min_bout: ByLabel | None = _option(lengths, _TIMED)
@@ -194,6 +202,8 @@ class Options:
         """From values as Python has them, or as they are typed."""
         declared, checked = {each.name: each.metadata for each in fields(cls)}, {}
         for key, value in values.items():
+            if key in ("tier", "tiers") and isinstance(value, list | tuple) and value:
+                key, value = ("tier", value[0]) if len(value) == 1 else ("tiers", value)
             if (name := _SINGULAR.get(key, key)) not in declared:
                 hint = "".join(f" Is `{like}=` meant?" for like in get_close_matches(name, declared, 1))
                 raise UsageError(f"There is no option {key!r}.{hint}")
@@ -215,6 +225,8 @@ class Options:
             self.time_column is None or self.time_column != others.time_column
         ):
             others = replace(others, time_column=None, date_column=None, rate=None, time_format=None)
+        if self.given("tier", "tiers"):
+            others = replace(others, tier=None, tiers=None)
         if self.partial and not self.background:
             others = replace(others, background=None)
         ignored = tuple(dict.fromkeys([*(others.ignore_columns or ()), *(self.ignore_columns or ())]))

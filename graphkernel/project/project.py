@@ -1,5 +1,6 @@
 """The one core under Python and the commands."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from graphkernel._runtime.events import Listener, ignore, listening, note
 from graphkernel._runtime.stream import Runner
 from graphkernel._runtime.wording import counted
 from graphkernel.io.text import FilePath
-from graphkernel.project import settings
+from graphkernel.project import settings, tiers
 from graphkernel.project.bouts import Bout
 from graphkernel.project.destinations import MODEL, check_destination, check_plot_destination
 from graphkernel.project.file_labelling import FileLabelling
@@ -97,6 +98,13 @@ class Project:
         self._model = (
             None if model is None else SavedModel.load(Path(model)) if is_path else SavedModel(model)
         )
+        if (whole := self._model) and whole.tiers and (tier := self._options.tier):
+            self._options, self._model = (
+                tiers.options_of(self._options, tier, whole),
+                tiers.model_of(whole, tier),
+            )
+        elif whole and whole.tiers:
+            self._options = self._options.over(Options(tiers=whole.tiers))
         self._first_model = self._model
         self._is_labelling = False
         self._stock = Stock(self._paths)
@@ -159,9 +167,10 @@ class Project:
         A later call is a quick round, which goes on from the last one. The first call, one with `fresh=True`
         and one that saves give the model that the command would.
         """
-        from graphkernel.project.training import train
+        from graphkernel.project.training import train, train_tiers
 
         with self._working():
+            sources = {tier: self._of_tier(tier)._training_source() for tier in self._options.tiers or ()}
             source = self._training_source()
             source.purpose = "a round" if output is None and self._is_labelling else "a model"
             if output is not None:
@@ -170,12 +179,20 @@ class Project:
                 self._stock.forget()
             earlier = None if fresh or self._model is self._first_model else self._model
             with runner_for(scheduler) as runner:
-                self._model = model = train(source, runner, earlier, is_a_round=output is None)
-            note(model.estimate_in_words())
+                if sources:
+                    self._model = model = train_tiers(sources, runner)
+                else:
+                    self._model = model = train(source, runner, earlier, is_a_round=output is None)
+                    note(model.estimate_in_words())
             if output is not None:
                 graphkernel.save(model.whole, output)
                 model.path, model.name = Path(output), str(output)
-                note(f"Saved a model of {counted(len(model.estimator.classes_), 'label')} as {output}")
+                size = (
+                    counted(len(sources), "tier")
+                    if sources
+                    else counted(len(model.estimator.classes_), "label")
+                )
+                note(f"Saved a model of {size} as {output}")
         return model.whole
 
     def bouts(self) -> list[Bout]:
@@ -303,6 +320,9 @@ class Project:
         path, form = None if str(output) == "-" else Path(output), _checked(format)
         if resume and not (path and can_resume(path)):
             raise UsageError("`resume=True` needs a file or a folder as `output=`.")
+        if names := self._options.tiers:
+            self._predict_tiers(names, path, form, keep_known or resume, overwrite, scheduler)
+            return
         with self._working(makes_cache=False):
             source, model = self._source(), self._trained()
             asked = (
@@ -360,6 +380,37 @@ class Project:
         if self._model is None:
             raise InputError("The project has no model yet. Train one, or give `model=`.")
         return self._model.obeying(self._options)
+
+    def _of_tier(self, tier: str) -> "Project":
+        """It shares the tables and the features that this project holds."""
+        project = copy.copy(self)
+        project._options = tiers.options_of(self._options, tier, self._model)
+        project._model, project._first_model = (
+            tiers.model_of(own, tier) for own in (self._model, self._first_model)
+        )
+        return project
+
+    def _predict_tiers(
+        self,
+        names: Sequence[str],
+        path: Path | None,
+        form: str | None,
+        goes_on: bool,
+        overwrite: bool,
+        scheduler: str | None,
+    ) -> None:
+        if goes_on or not self._trained().tiers:
+            raise UsageError(
+                "`keep_known=True`, `resume=True` and a model of one tier take one `tier=` at a time."
+            )
+        projects, outputs = (
+            map(self._of_tier, names),
+            tiers.outputs_of(names, path, form, self._kind.noun == "recordings"),
+        )
+        for at, (project, output) in enumerate(zip(list(projects), outputs, strict=True)):
+            project.predict(
+                output, format=form, overwrite=overwrite or output in outputs[:at], scheduler=scheduler
+            )
 
     def _auditor(self, what: str = "An audit", runner: Runner | None = None) -> "Auditor":
         from graphkernel.project.audit.auditor import Auditor

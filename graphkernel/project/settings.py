@@ -95,7 +95,7 @@ def put_options(options: Options, document: "TOMLDocument", file: Path) -> None:
 
 def _name(key: str) -> str:
     name = key.replace("-", "_")
-    return f"{name}s" if name in ("feature_column", "ignore_column") else name
+    return f"{name}s" if name in ("feature_column", "ignore_column", "point_event") else name
 
 
 def _moved(value: Path | tuple[Path, ...], folder: Path) -> object:

@@ -119,6 +119,11 @@ class Annotation:
         ]
         everything = dict.fromkeys([*self._labelled, *track.others])
         self.marks = [each for each in everything if is_labelled(each) and mark_of(each)]
+        self.points = [
+            each._replace(label=tidy_label(each.label))
+            for each in (*track.segments, *track.points)
+            if each.start == each.end and each.label.strip() and not mark_of(each)
+        ]
         self.unnamed = [
             each
             for each in track.segments

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -33,6 +33,7 @@ from graphkernel.timeline.intervals import (
 from graphkernel.timeline.marking import ALL_TIME, Marking
 from graphkernel.timeline.overlaps import one_at_a_time
 from graphkernel.timeline.placement import DAY, Placement, spans_of
+from graphkernel.timeline.points import brief_bouts
 from graphkernel.timeline.readings import Alignment, place
 from graphkernel.timeline.recording import Recording, is_date
 from graphkernel.timeline.segments import ERASED, REVIEWED, SUGGESTED, Segment, mark_of
@@ -53,6 +54,7 @@ class Placed:
         else:
             own = spans_of(annotation.intervals) if annotation.intervals else spans_of(annotation.marks)
             spans = own if len(own) else spans_of(each for each in track.others if each.label.strip())
+            spans = spans if len(spans) else spans_of(annotation.points)
             is_checked = is_checked and bool(len(own)) and alignment is not None
             alignment = alignment or Alignment()
             if track.zero is not None and not alignment.offset and alignment.times != "start":
@@ -69,7 +71,13 @@ class Placed:
         places = np.flatnonzero((starts < recording.end) & (ends > recording.start))
         return [self.intervals[at] for at in places.tolist()]
 
-    def touches(self, recording: Recording) -> bool:
+    def points_on(self, recording: Recording) -> list[Segment]:
+        points = self.placement.forth(self.annotation.points)
+        return [each for each in points if recording.start <= each.start < recording.end]
+
+    def touches(self, recording: Recording, events: Collection[str] = ()) -> bool:
+        if events and any(each.label in events for each in self.points_on(recording)):
+            return True
         marks = (each.start < recording.end and each.end > recording.start for each in self._marks)
         return bool(self.on(recording)) or any(marks)
 
@@ -86,6 +94,7 @@ class Layers(NamedTuple):
     edits: Sequence[Placed] = ()
     suggested: Sequence[Stretch] = ()  # What we have asked a person to label.
     diaries: Sequence[Placed] = ()  # Those on its clock that say nothing of it yet.
+    events: Collection[str] = ()  # The labels whose points in time are brief bouts. Other points are notes.
 
     def marking(self, overlaps: list[str] | None = None) -> Marking:
         """`overlaps` gets a line on each time that different labels claim."""
@@ -94,6 +103,7 @@ class Layers(NamedTuple):
         intervals = Intervals()
         for origin in reversed(ORIGINS):
             intervals = intervals.painted(self._agreed(drawn, origin, overlaps))
+        intervals = intervals.painted(self._brief_bouts())
         reviewed = self._reviewed(intervals.trusted)
         unsettled: list[Stretch] = [each for own in drawn for each in own]
         for placed in self.own:
@@ -107,6 +117,11 @@ class Layers(NamedTuple):
             edited += own
             overlaps += found
         return Marking(intervals, reviewed, union(unsettled), union(edited), is_annotated)
+
+    def _brief_bouts(self) -> list[Interval]:
+        points = (each for placed in self.own if self.events for each in placed.points_on(self.recording))
+        bouts = brief_bouts((each for each in points if each.label in self.events), self.recording.period)
+        return one_at_a_time(bouts, self.recording.name, may_overlap=True)[0]
 
     def _agreed(self, drawn: list[list[Interval]], origin: str, overlaps: list[str]) -> list[Interval]:
         """The intervals of one origin in all the recording's own annotations, with one label at a time."""

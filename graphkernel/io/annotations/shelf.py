@@ -51,6 +51,7 @@ class Reading(NamedTuple):
     tier: str | None = None
     tier_is_optional: bool = False
     alignment: Alignment = Alignment()
+    events: Sequence[str] | None = None  # The labels whose points are brief bouts, if points are read at all.
 
 
 class Shelf:
@@ -69,11 +70,13 @@ class Shelf:
 
     def layers(self, name: str) -> Layers:
         if name not in self._layers:
-            subject = self.subjects[name]
+            subject, events = self.subjects[name], self.reading.events or ()
             paths = {} if self._counts_rows else dict.fromkeys(self.paths(name))
             found = [placed for path in paths if (placed := self._placed(path, subject))]
             own = [
-                each for each in found if each.extent is subject.recording or each.touches(subject.recording)
+                each
+                for each in found
+                if each.extent is subject.recording or each.touches(subject.recording, events)
             ]
             edits = [
                 Placed(
@@ -87,8 +90,13 @@ class Shelf:
                 edits,
                 self._suggested(subject),
                 [each for each in found if each not in own],
+                events,
             )
         return self._layers[name]
+
+    def learn_points(self, events: Sequence[str]) -> None:
+        """From now on, the points with these labels are brief bouts."""
+        self.reading, self._layers = self.reading._replace(events=events), {}
 
     def markings(self, names: Iterable[str]) -> dict[str, Marking]:
         """Those of the named recordings, with one warning of each kind for them all."""
@@ -106,8 +114,7 @@ class Shelf:
         if points := [
             own.path
             for own in annotations
-            if not own.intervals
-            and any(each.label.strip() for each in own.track.segments if each.start == each.end)
+            if own.points and not own.intervals and self.reading.events is None
         ]:
             warn(f"Not used: the points in time of {name_some(points, 4)}. A label needs a start and an end.")
         if self.predicted:
@@ -152,8 +159,16 @@ class Shelf:
         return [*named, *self._unused, *filter(None, below)]
 
     def source_for(self, subject: Subject, file: File, recording: str | None = None) -> Source:
-        _, tier, is_optional, _ = self.reading
-        return Source(file.path, file.text, tier, subject.sample_rate, recording or subject.key, is_optional)
+        _, tier, is_optional, _, events = self.reading
+        return Source(
+            file.path,
+            file.text,
+            tier,
+            subject.sample_rate,
+            recording or subject.key,
+            is_optional,
+            takes_points=events is not None,
+        )
 
     @cached_property
     def _namesakes(self) -> dict[str, list[Path]]:

@@ -26,6 +26,7 @@ class Source(NamedTuple):
     recording: str | None = None  # Whose rows to read, in a table that labels several.
     tier_is_optional: bool = False  # If so, a file without that tier is read as if none had been named.
     frame_rate: float | None = None  # Of the recording's video, if its steps are frames.
+    takes_points: bool = False  # Whether a tier that holds only points in time will do.
 
     def samples_per_second(self) -> float:
         if not self.sample_rate:
@@ -51,6 +52,7 @@ class Track(NamedTuple):
     is_free: bool = True
     zero: float | None = None  # The date from which its times count, if the file tells it.
     predicted: Sequence[Segment] = ()  # Those that the file itself marks as ours, and that are untouched.
+    points: Sequence[Segment] = ()  # Those that the format keeps on tiers of their own.
 
 
 class Editor(NamedTuple):

@@ -24,13 +24,18 @@ _SAME_BOUNDARY = 0.0004  # Seconds: more than times are rounded by, and less tha
 
 def parse_textgrid(source: Source) -> Track:
     """The intervals of one tier, empty ones included."""
-    tiers = _named_segments(parse_grid(source))
+    tiers = _named_segments(grid := parse_grid(source))
+    of_points = [tier for tier in grid.tiers if tier.kind != INTERVALS and source.takes_points]
+    named = [tier for tier in of_points if tier.name == source.tier]
+    points = [point for tier in named or of_points for point in tier.entries]
+    if (named and source.tier not in dict(tiers)) or (points and not tiers):
+        return Track([], tier=source.tier, is_free=False, points=points)
     if not tiers:
         raise InputError("it has no interval tier.", source.path)
     name, segments = tiers[choose_tier(tiers, source, "interval tiers")]
     checked = [checked_segment(*segment, f"{source.path}, tier {name!r}") for segment in segments]
     others = [segment for _, own in tiers for segment in own]
-    return Track(checked, others, tier=name, tiers=[name for name, _ in tiers], is_free=False)
+    return Track(checked, others, tier=name, tiers=[name for name, _ in tiers], is_free=False, points=points)
 
 
 def with_tier(source: Source) -> Source:

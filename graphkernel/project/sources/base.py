@@ -78,7 +78,9 @@ class Source(ABC):
 
     def identity(self) -> object:
         """What stays equal for as long as the steps do. The labels may change."""
-        return list(map(Version.settled, self.files)), replace(self.asked, **dict.fromkeys(OF_BOUTS))
+        return list(map(Version.settled, self.files)), replace(
+            self.asked, **dict.fromkeys([*OF_BOUTS, "tier"])
+        )
 
     def versions(self) -> dict[Path, str]:
         """For each file, what stays equal for as long as all that is read with it does."""

@@ -274,7 +274,8 @@ class Tables(TimedSource):
         return tables
 
     def _labelled(self, tables: TableStream, with_labels: bool) -> TableStream:
-        markings = self.read_labels(with_labels)
+        has_column = any(each.text_labels or each.has_other_labels for each in tables.outlines)
+        markings = self.read_labels(with_labels, has_column)
         known = [*self.found.seen, *self.shelf.named_files()]
         warn_of_unread(self.paths, known, SUFFIXES, UNREAD_SUFFIXES, is_suggestions)
         if not with_labels:
