@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, TextIO
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import read_text_cell
 from graphkernel.io.tables.header import ColumnChoice, find_header
 from graphkernel.io.tables.rows import read_rows

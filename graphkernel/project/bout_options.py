@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
 
+import graphkernel
 from graphkernel._runtime.errors import UsageError
-from graphkernel.model.bout_rules import BoutRules
 from graphkernel.project.durations import seconds_in
 from graphkernel.timeline.overlaps import tidy_label
 from graphkernel.timeline.steps import Timeline
@@ -34,7 +34,9 @@ def lengths(value: object) -> ByLabel:
     return _by_label(value, length, "lengths of time, as in groom=0.5 or groom=500ms")
 
 
-def rules_on(timeline: Timeline, options: Mapping[str, ByLabel], classes: list[Hashable]) -> BoutRules:
+def rules_on(
+    timeline: Timeline, options: Mapping[str, ByLabel], classes: list[Hashable]
+) -> "graphkernel.BoutRules":
     """With lengths in this timeline's steps, and labels in the type of the `classes`."""
     spelled = {str(label): label for label in classes}
 
@@ -52,7 +54,7 @@ def rules_on(timeline: Timeline, options: Mapping[str, ByLabel], classes: list[H
             if label != EVERY_LABEL or label in spelled
         }
 
-    return BoutRules(**{name: by_class(name, given) for name, given in options.items()})
+    return graphkernel.BoutRules(**{name: by_class(name, given) for name, given in options.items()})
 
 
 def _by_label(value: object, convert: Callable[[object], float | str | None], expected: str) -> ByLabel:

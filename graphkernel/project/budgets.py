@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.wording import counted, name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.folders import subfolders
 from graphkernel.model_selection.correction import FEWEST_CLIPS
 from graphkernel.project.audit.checked import Checked

@@ -27,7 +27,6 @@ from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.timed import TimedSource
 from graphkernel.project.step_rows import step_columns, step_rows
 from graphkernel.project.tracks import check_track, track_paths
-from graphkernel.streaming.prediction import silence_front_ends, threads_for
 from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.segments import Segment
 
@@ -146,6 +145,8 @@ def work_on_files(
     model: SavedModel, datasets: Stream, work: Callable[[Dataset], Any]
 ) -> Generator[Any, None, None]:
     """`work`, which uses the model, on each file's data."""
+    from graphkernel.streaming.prediction import silence_front_ends, threads_for
+
     files = [part.file for part in datasets.parts]
     with model.verbose():
         silence_front_ends(model.transformers, datasets)

@@ -8,10 +8,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.files import headings_of
 from graphkernel.io.annotations.matching import Subject, files_in
 from graphkernel.io.annotations.names import assign_names, media_stem

@@ -1,4 +1,7 @@
-"""A model as a project sees it, whether it is a pipeline or a bare estimator."""
+"""A model as a project sees it, whether it is a pipeline or a bare estimator.
+
+The numerical half is imported where it is used, since a project without a model needs none of it.
+"""
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,12 +16,8 @@ import graphkernel
 from graphkernel._data.runs import Runs
 from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.estimators.base import fitted_model
-from graphkernel.model import GraphModel, SignalModel
-from graphkernel.model.bout_rules import BoutRules
 from graphkernel.project.bout_options import ByLabel, rules_on
 from graphkernel.project.options import OF_BOUTS, REMEMBERED, Options
-from graphkernel.streaming.sources import steps_of
 from graphkernel.timeline.steps import Timeline
 
 _IN_THE_FRONT_END = (
@@ -36,6 +35,8 @@ class SavedModel:
     """`whole` takes what the readers return. It consists of `transformers` and then `estimator`."""
 
     def __init__(self, whole: Any, path: Path | None = None):
+        from graphkernel.streaming.sources import steps_of
+
         self.whole, self.path, self.name = whole, path, str(path or "The model")
         *self.transformers, self.estimator = steps_of(whole)
         # If a project has just trained it: what that keeps for the next round, which suggestions use too.
@@ -56,7 +57,7 @@ class SavedModel:
         vars(model).update(vars(self), _bout_options=given)
         return model
 
-    def rules_on(self, timeline: Timeline) -> BoutRules:
+    def rules_on(self, timeline: Timeline) -> "graphkernel.BoutRules":
         """Those that it obeys, with their lengths in the steps of this timeline."""
         return rules_on(timeline, self._bout_options, self.estimator.classes_.tolist())
 
@@ -71,6 +72,8 @@ class SavedModel:
 
     @property
     def fitted(self) -> Any:
+        from graphkernel.estimators.base import fitted_model
+
         return fitted_model(self.estimator)
 
     @contextmanager
@@ -108,12 +111,16 @@ class SavedModel:
     @property
     def takes(self) -> str:
         """What the front end declares: "steps", "table", "sound", "words" or "graphs"."""
+        from graphkernel.model import GraphModel
+
         if isinstance(self.fitted, GraphModel):
             return "graphs"
         return getattr(self.first_step, "_takes", "steps")
 
     @property
     def takes_signal(self) -> bool:
+        from graphkernel.model import SignalModel
+
         return isinstance(self.fitted, SignalModel)
 
     @property

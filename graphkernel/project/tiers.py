@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sklearn.pipeline import make_pipeline
-
 from graphkernel._runtime.errors import UsageError
 from graphkernel._runtime.wording import name_some
 from graphkernel.project.options import OF_BOUTS, Options
@@ -19,6 +17,8 @@ _WITH_TIERS = {"textgrid": ".textgrid", "elan": ".eaf"}
 
 def joined(models: Mapping[str, SavedModel]) -> SavedModel:
     """The first tier's model, which also holds them all."""
+    from sklearn.pipeline import make_pipeline
+
     first = next(iter(models.values()))
     estimator = copy.copy(first.estimator)
     estimator._tiers = {tier: model.whole for tier, model in models.items()}

@@ -64,3 +64,11 @@ def test_a_lazy_package_lists_and_gives_its_names(name):
     assert set(package.__all__) <= set(dir(package))
     assert [getattr(package, each).__name__ for each in package.__all__] == package.__all__
     assert not hasattr(package, "missing")
+
+
+@pytest.mark.slow
+def test_the_screen_s_server_loads_nothing_that_learns():
+    modules = "web.server", "project.sources.tables", "project.sources.sound", "io.tables.delimited"
+    program = f"import sys, {', '.join(f'graphkernel.{each}' for each in modules)}; print(*sys.modules)"
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert not {"sklearn", "numba", "scipy.stats"} & set(finished.stdout.split())

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.annotations import boris, raven
 from graphkernel.io.annotations.cell_times import has_time, read_times
 from graphkernel.io.annotations.headings import Headings, find_headings, with_units

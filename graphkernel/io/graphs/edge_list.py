@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import networkx as nx
 from scipy import sparse
 
+from graphkernel._data.column_names import column_key, find_columns
 from graphkernel._data.matrices import Matrix
 from graphkernel._data.networks import rows_of
 from graphkernel._data.sequences import stack
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key, find_columns
 from graphkernel.io.dataset import Dataset, name_of
 from graphkernel.io.graphs.dataset import graph_dataset, report_strays
 from graphkernel.io.graphs.edges import read_edges

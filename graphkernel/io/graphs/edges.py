@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import read_text_cell
 from graphkernel.io.tables.header import SEPARATORS, Header
 from graphkernel.io.tables.rows import Row, read_rows

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from graphkernel._data.column_names import column_key
 from graphkernel._data.matrices import Matrix
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import earliest, read_numbers, read_text_cell
 from graphkernel.io.tables.delimited import ends_in_totals
 from graphkernel.io.tables.header import ColumnChoice, find_header, how_to_ignore

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
-from graphkernel.features.columns import column_key
 from graphkernel.io.dataset import Dataset, group_numbered_rows
 from graphkernel.io.tables.header import ColumnChoice
 from graphkernel.io.tables.pacing import on_clock

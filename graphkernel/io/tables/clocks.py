@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
-from graphkernel.features.columns import column_key
 from graphkernel.io.dataset import Dataset
 
 _NAME_OF_A_CLOCK = re.compile(

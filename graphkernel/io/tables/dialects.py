@@ -10,8 +10,8 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import NumberReader, is_value, read_text_cell
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.tables.columns import Columns

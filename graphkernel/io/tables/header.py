@@ -9,10 +9,10 @@ from itertools import islice
 from statistics import median_high
 from typing import NamedTuple, TextIO
 
+from graphkernel._data.column_names import column_key, find_columns
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key, find_columns
 from graphkernel.features.signal.points import likelihoods_for, likelihoods_in
 from graphkernel.io.cells import is_number, read_text_cell
 from graphkernel.io.tables.dates import is_a_day, is_a_time_of_day

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.dataset import Dataset, name_of
 from graphkernel.io.folders import warn_of_unused
 from graphkernel.io.tables.channels import choose_channels, on_one_clock, span_of

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key, find_columns
 from graphkernel._data.sequences import offsets_of
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key, find_columns
 from graphkernel.io.dataset import Dataset, name_of, named_steps, warn_of_case_clashes
 from graphkernel.io.folders import distinct_names
 from graphkernel.io.text import FilePath

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import h5py
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import read_text_cell
 from graphkernel.io.dataset import Dataset, name_of
 from graphkernel.io.hdf5 import Hdf5, attribute

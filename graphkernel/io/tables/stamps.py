@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
-from graphkernel.features.columns import column_key
 from graphkernel.io.cells import NumberReader, is_value
 from graphkernel.io.strings import THREADS, Strings, are_like, as_numpy, as_strings, map_distinct
 from graphkernel.io.tables.dates import (

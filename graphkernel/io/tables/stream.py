@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._data.label_runs import LabelRuns
 from graphkernel._data.named import named_steps
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel._data.sequences import offsets_of
 from graphkernel._runtime.stream import SMALL_BYTES, Part, Runner, Stream
 from graphkernel._runtime.warning import warn
-from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.dataset import Dataset, as_target, label_runs, name_of, timelines_of
 from graphkernel.io.formats import format_of, is_binary

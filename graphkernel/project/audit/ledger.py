@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.project.audit.record import Audited, Drawn, Record, changing, read_record
 from graphkernel.project.options import Options

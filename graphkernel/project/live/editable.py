@@ -110,6 +110,9 @@ class EditableProject(WatchedProject):
     def _save_options(self, options: Options) -> None:
         for name in options.misplaced_for(self._kind.noun):
             raise InputError(f"`{name}=` does not apply to {self._kind.noun}.")
+        if options.tier and self.preferences.options().tiers:  # That list is for training, and must stay.
+            self._given = options.over(self._given)
+            return
         self._history.make(self.preferences.with_options(options))
         overruled = options.over(self._given).given()
         flags = {name: own for name, own in self._given.given().items() if overruled.get(name) == own}

@@ -16,7 +16,7 @@ from graphkernel.project.live.messages import Message, Result, Wishes
 def work(inbox: IO[bytes], outbox: IO[bytes]) -> None:
     letters, latest = received(inbox), list[Wishes]()
     has_news, sending = threading.Event(), threading.Lock()
-    paths = next(letters, [])
+    paths = next(letters)
 
     def listen() -> None:
         for wishes in letters:

@@ -18,14 +18,12 @@ from graphkernel._runtime.stream import Part, Runner, Stream
 from graphkernel._runtime.wording import counted
 from graphkernel.features import framing
 from graphkernel.features.audio import frame_times, share_above
-from graphkernel.features.mfcc import MFCC
 from graphkernel.io.annotations.matching import Subject
 from graphkernel.io.dataset import Dataset
 from graphkernel.io.sound.recordings import SUFFIXES, find_recordings, labelled_frames, subjects_of
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile, TrainingData
 from graphkernel.project.sources.timed import TimedSource
-from graphkernel.streaming.sources import sequences_of
 from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.steps import Timeline
 
@@ -49,6 +47,8 @@ class Sound(TimedSource):
         return list(subjects)
 
     def for_training(self, runner: Runner) -> TrainingData:
+        from graphkernel.streaming.sources import sequences_of  # The screen starts sooner without it.
+
         self.subjects({})
         self.read_labels()
         embedding = self.options.embedding
@@ -60,7 +60,9 @@ class Sound(TimedSource):
             _timeline(front_end.frame_step, name, duration, breaks).break_steps if breaks else None
             for name, duration, breaks in self._outlines(front_end.frame_step)
         )
-        cepstra = front_end if embedding is None else MFCC(frame_step=front_end.frame_step)
+        cepstra = (
+            front_end if embedding is None else graphkernel.features.MFCC(frame_step=front_end.frame_step)
+        )
         self.check_labels(sounds.transformed(cepstra.transform), labels)
         files = self._file_by_file(front_end.frame_step, dataset, runner)
         return TrainingData(
@@ -124,7 +126,7 @@ class Sound(TimedSource):
         names = (name for name, own in self.markings.items() if own.intervals.trusted or own.reviewed)
         return [self.shelf.subjects[name] for name in names]
 
-    def _mfcc(self) -> MFCC:
+    def _mfcc(self) -> "graphkernel.features.MFCC":
         """The settings that were not asked for suit the annotated recordings, if there are any."""
         options = self.options
         rate = options.sample_rate or framing.suitable_rate(
@@ -134,7 +136,9 @@ class Sound(TimedSource):
         if not isinstance(step, float):
             step = min(self._suitable_step(), options.frame_length or 1.0)
         length = framing.suitable_length(step, rate) if options.frame_length is None else options.frame_length
-        mfcc = MFCC(rate, length, step, background=self.background, **options.given("n_mfcc")).fit(self.files)
+        mfcc = graphkernel.features.MFCC(
+            rate, length, step, background=self.background, **options.given("n_mfcc")
+        ).fit(self.files)
         note(f"Frames of {1000 * length:g} ms, one every {1000 * step:g} ms, at {rate / 1000:g} kHz")
         self._refuse_lost_sound(rate, "give")
         return mfcc

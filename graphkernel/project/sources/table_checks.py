@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.events import note
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import counted, name_some
-from graphkernel.features.columns import column_key
 from graphkernel.io.tables.pacing import keeps_rate
 from graphkernel.io.tables.stream import TableStream
 from graphkernel.project.saved_model import SavedModel

@@ -13,7 +13,6 @@ from graphkernel._runtime.events import note
 from graphkernel._runtime.stream import Part, Runner
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
-from graphkernel.features.columns import TableColumns
 from graphkernel.features.signal.points import USUAL_LIKELIHOOD, points_in
 from graphkernel.io.annotations.matching import Subject, is_suggestions
 from graphkernel.io.dataset import Dataset, timelines_of
@@ -114,7 +113,7 @@ class Tables(TimedSource):
             )
         self.report_counts(len(survey.sequences), len(set(labels.owners.tolist())), labels.n_known)
         self.check_labels(survey.sequences, labels)
-        columns = TableColumns(
+        columns = graphkernel.features.TableColumns(
             outline.feature_names or [f"x{place}" for place in range(outline.data[0].shape[1])],
             choice.sequence,
             choice.label,

@@ -136,3 +136,13 @@ def test_rows_that_are_a_given_video_s_frames_keep_in_step_with_it(open_live):
     assert offered(views.state(live)["questions"]["clock"])["rate"] == ["25"]
     live.set_option("rate", "24")
     assert views.pairing_of(live, live.contents.entries["a"]).pace == pytest.approx(24 / 25)
+
+
+def test_choosing_one_of_the_tiers_to_train_leaves_their_list_as_it_is(open_live):
+    write_logs()
+    Path("logs/a_labels.csv").write_text("start,end,subject,behavior\n0,10,ann,rest\n5,20,bob,walk\n")
+    Path("logs/graphkernel.toml").write_text('tier = ["ann", "bob"]\n')
+    live = open_live()
+    assert offered(live.contents.obstacle) == {"tier": ["ann", "bob"]}
+    live.set_option("tier", "bob")
+    assert list(live.legend.styles) == ["walk"] and stored() == {"tier": ["ann", "bob"]}
