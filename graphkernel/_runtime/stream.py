@@ -65,6 +65,13 @@ class Holder(Runner):
         return True
 
 
+class Frugal(Runner):
+    """For a caller who stays for hours, and reads even a single large file from the cache as it needs it."""
+
+    def can_hold(self, parts: Sequence[Part]) -> bool:
+        return super().can_hold([*parts, *parts] if len(parts) == 1 else parts)
+
+
 def _itself(item: Any) -> Any:
     return item
 

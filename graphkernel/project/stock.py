@@ -19,6 +19,7 @@ class Stock:
         # The screen does without the files that it cannot read, and without the labels of some others.
         self.left_out: set[Path] = set()
         self.without_labels: set[Path] = set()
+        self.is_frugal = False  # Whether no large file is held, even if it is the only one.
         self._home = _home_of(paths)
         self._results: dict[str, tuple[object, Any]] = {}
         self._scratch: TemporaryDirectory[str] | None = None  # After training, it goes with the project.

@@ -1,6 +1,7 @@
 """Serving one project on the loopback address, until Ctrl-C."""
 
 import errno
+import logging
 import secrets
 import signal
 import socket
@@ -35,7 +36,10 @@ def serve(project: LiveProject, port: int | None, announce: Callable[[str], None
         )
         project.start()
         announce(f"http://{_ADDRESS}:{port}/?token={token}")
-        uvicorn.Server(config).run([listener])
+        server = uvicorn.Server(config)
+        # A picture that is cut off at the end is no fault.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+        server.run([listener])
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -3,6 +3,7 @@
 The two processes send each other pickles over pipes that nobody else holds.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +14,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from graphkernel.project.live.messages import Message, Wishes
+
+# Without -P, a file among the data could be imported.
+_COMMAND = [sys.executable, "-P", "-m", "graphkernel.project.live.worker"]
 
 
 class Background:
@@ -33,16 +37,13 @@ class Background:
         self._wishes = wishes
         if self._process is None or self._process.poll() is not None:
             self._process = process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    __name__,
-                ],  # Without -P, a file among the data could be imported.
+                _COMMAND,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl-C is for us.
+                process_group=0 if os.name == "posix" else None,  # Ctrl-C is for us.
             )
+            if hasattr(os, "setpriority"):  # The page comes first.
+                os.setpriority(os.PRIO_PROCESS, process.pid, os.nice(0) + 10)
             self._unsent = threading.Event()
             for work in (self._send_to, self._hear):
                 threading.Thread(target=work, args=[process, self._unsent], daemon=True).start()

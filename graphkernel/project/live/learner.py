@@ -45,7 +45,7 @@ class Learner(Project):
         super().__init__(paths, on_event=on_event)
         self.setting, self._options = setting, setting.options
         self._stock.left_out, self._stock.without_labels = set(setting.left_out), set(setting.without_labels)
-        self._is_labelling = True
+        self._is_labelling = self._stock.is_frugal = True
         self._learned: int | None = None  # The edition of the labels.
         self._exported: int | None = None  # That of which the model is a fresh fit.
         self._suggested: object = None

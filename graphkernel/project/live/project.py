@@ -32,7 +32,8 @@ from graphkernel.project.options import OF_BOUTS
 from graphkernel.timeline.intervals import Span
 
 _ENDED = Problem(
-    "Learning has stopped, perhaps for want of memory. Your labels are safe, and the next edit starts it."
+    "Learning has stopped, perhaps for want of memory. The terminal may say why. Your labels are safe, and "
+    "the next edit starts it again."
 )
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphkernel._runtime.mapped import let_go
+
 _FACTOR = 32  # Rows of one level of the index in a row of the next.
 _ROWS_AT_A_TIME = _FACTOR << 15
 _ROWS_FOR_RANGES, _ROWS_IN_A_GLANCE = 50_000, 200
@@ -25,6 +27,7 @@ class Traces:
             lows, highs = self._levels[-1]
             self._levels.append((_coarser(np.fmin, lows), _coarser(np.fmax, highs)))
         self.ranges = ranges or list(map(_range_of, values[:: 1 + len(values) // _ROWS_FOR_RANGES].T))
+        let_go(values)
         self.n_bytes = times.nbytes + values.nbytes
 
     @property
@@ -65,8 +68,12 @@ class Traces:
 
 
 def _coarser(pick: np.ufunc, values: np.ndarray) -> np.ndarray:
-    parts = (values[first : first + _ROWS_AT_A_TIME] for first in range(0, len(values), _ROWS_AT_A_TIME))
-    return np.vstack([pick.reduceat(part, np.arange(0, len(part), _FACTOR)) for part in parts])
+    parts = []
+    for first in range(0, len(values), _ROWS_AT_A_TIME):
+        part = values[first : first + _ROWS_AT_A_TIME]
+        parts.append(pick.reduceat(part, np.arange(0, len(part), _FACTOR)))
+        let_go(values)
+    return np.vstack(parts)
 
 
 def _range_of(values: np.ndarray) -> Range:

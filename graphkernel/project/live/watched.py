@@ -32,6 +32,7 @@ class WatchedProject(Project):
     def __init__(self, data: Sequence[Path], videos: Sequence[Path] = (), **options: object):
         super().__init__(data, model=None, on_event=self._hear, **options)
         self._timed_source("The screen")
+        self._stock.is_frugal = True
         self.preferences = Preferences(self._settings or settings.new_settings_file(self._paths))
         self._find_videos = partial(Videos, self._paths, videos, self.preferences.path.parent)
         self.videos = self._find_videos()

@@ -44,6 +44,4 @@ if __name__ == "__main__":
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not get among the pickles.
     warnings.simplefilter("ignore")  # Ours go to the screen.
-    if hasattr(os, "nice"):
-        os.nice(5)
     work(sys.stdin.buffer, results)

@@ -10,7 +10,7 @@ from graphkernel._data.runs import Runs
 from graphkernel._runtime.cache import Version
 from graphkernel._runtime.errors import InputError, UsageError
 from graphkernel._runtime.events import note
-from graphkernel._runtime.stream import Part, Runner
+from graphkernel._runtime.stream import Frugal, Part, Runner
 from graphkernel._runtime.warning import Remark, warn
 from graphkernel._runtime.wording import name_some
 from graphkernel.features.signal.points import USUAL_LIKELIHOOD, points_in
@@ -258,6 +258,7 @@ class Tables(TimedSource):
     def _open(
         self, choice: ColumnChoice, runner: Runner, notes: dict[Path, Any], left_out: Sequence[str] = ()
     ) -> TableStream:
+        runner = Frugal(runner.verbose) if self.stock.is_frugal else runner
         is_large = runner.is_here and not can_hold(runner, list(map(Part.of_file, self.files)))
         reader = Reader(choice, self.options.decimal, self.stock.cache(is_needed=is_large), self.stock.tables)
         tables = TableStream.open(

@@ -5,7 +5,7 @@ import { lengthOf } from "../spans.js";
 import { colourOf, store, stretchHere } from "../store.js";
 import { formatLength } from "../times.js";
 import { Sheet } from "./canvas.js";
-import { feeds, shownChannels } from "./picture.js";
+import { feeds, shownChannels, wholeSpectrogram } from "./picture.js";
 import { visible } from "./rows.js";
 import { contrastOf, drawSpectrogram } from "./spectrogram.js";
 import { drawTrace } from "./traces.js";
@@ -24,7 +24,7 @@ export function drawOverview() {
   sheet.name(formatLength(lengthOf(listing), description.clock === "rows"), { top: 29, height: 16 });
   pen.globalAlpha = 0.55;
   if (description.sound) {
-    const picture = feeds.wholeSpectrogram.of(listing, listing, sheet.across);
+    const picture = wholeSpectrogram(sheet.across);
     if (picture) drawSpectrogram(sheet, SIGNAL, picture, contrastOf(picture));
   } else {
     const [channel] = shownChannels();

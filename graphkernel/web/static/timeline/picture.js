@@ -21,6 +21,16 @@ export function noteDrawn() {
   drawn = isCurrent ? [store.open, store.view] : [];
 }
 
+/** @type {string | undefined} */
+let firstDrawn;
+
+/** The whole of a sound must be indexed first, which must not hold up the first picture. @param {number} pixels */
+export function wholeSpectrogram(pixels) {
+  const listing = store.open?.listing;
+  if (isDrawn()) firstDrawn = listing?.id;
+  return listing && firstDrawn === listing.id ? feeds.wholeSpectrogram.of(listing, listing, pixels) : null;
+}
+
 export const isDrawn = () => drawn[0] === store.open && drawn[1] === store.view;
 
 export const secondsInAPixel = () => lengthOf(store.view) / new Sheet("timeline", store.view).across;

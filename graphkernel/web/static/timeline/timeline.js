@@ -10,7 +10,7 @@ import { lengthOf } from "../spans.js";
 import { store, stretchHere } from "../store.js";
 import { formatDay, ticksIn } from "../times.js";
 import { bandsOf, FONT, GUTTER, MARGIN, Sheet } from "./canvas.js";
-import { feeds, isDrawn, noteDrawn, shownChannels } from "./picture.js";
+import { feeds, isDrawn, noteDrawn, shownChannels, wholeSpectrogram } from "./picture.js";
 import { drawConfidence, drawLabels, drawPredictions } from "./rows.js";
 import { contrastOf, drawSpectrogram } from "./spectrogram.js";
 import { drawTrace, rangeInView } from "./traces.js";
@@ -104,7 +104,7 @@ function drawSound(sheet, { listing, description }, band) {
   }
   if (!picture) return;
   // With the contrast of the whole, a silence does not look loud.
-  const contrast = contrastOf(feeds.wholeSpectrogram.of(listing, listing, sheet.across) ?? picture);
+  const contrast = contrastOf(wholeSpectrogram(sheet.across) ?? picture);
   drawSpectrogram(sheet, rest, picture, contrast);
   const highest = (contrast.nRows - 1) / (picture.rows.length - 1) / description.period / 2000;
   drawScale(sheet, rest, ["0", `${rounded(highest, highest)} kHz`]);

@@ -46,24 +46,24 @@ export function drawTrace(sheet, band, picture, place, count, [low, high], perio
       lineJoin: "bevel",
     });
     pen.beginPath();
-    let [before, last] = [-Infinity, 0];
+    const [left, scale] = [sheet.x(picture.start), sheet.across / (sheet.span.end - sheet.span.start)];
+    const reach = scale * Math.max(period, picture.step);
+    let last = -1;
     for (let at = 0; at < times.length; at++) {
-      if (Number.isNaN(lows[at])) continue;
-      const [x, isJoined] = [sheet.x(picture.start + times[at]), times[at] - before <= longest];
+      const x = left + scale * times[at];
+      if (Number.isNaN(lows[at]) || x < -reach || x > sheet.width + 2 * reach) continue;
+      const isJoined = times[at] - times[last] <= longest;
       if (lows !== highs) {
         // Rectangles are far quicker than a path that zigzags through each column.
-        const [top, bottom] = [
-          Math.max(highs[at], isJoined ? lows[last] : -Infinity),
-          Math.min(lows[at], isJoined ? highs[last] : Infinity),
-        ];
-        const width = sheet.x(picture.start + times[at] + picture.step) - x;
-        pen.fillRect(x, y(top) - 0.5, Math.max(1, width), y(bottom) - y(top) + 1);
+        const top = y(isJoined ? Math.max(highs[at], lows[last]) : highs[at]);
+        const bottom = y(isJoined ? Math.min(lows[at], highs[last]) : lows[at]);
+        pen.fillRect(x, top - 0.5, Math.max(1, scale * picture.step), bottom - top + 1);
       } else {
-        if (isJoined) pen.lineTo(x, y(lows[at]));
-        else pen.moveTo(x, y(lows[at]));
-        if (hasDots || !isJoined) pen.fillRect(x - 1.5, y(lows[at]) - 1.5, 3, 3);
+        pen[isJoined ? "lineTo" : "moveTo"](x, y(lows[at]));
+        if (hasDots) pen.fillRect(x - 1.5, y(lows[at]) - 1.5, 3, 3);
+        else if (!isJoined) pen.fillRect(x - 0.5, y(lows[at]) - 0.5, 1.5, 1.5);
       }
-      [before, last] = [times[at], at];
+      last = at;
     }
     pen.stroke();
   });
