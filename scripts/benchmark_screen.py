@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import soundfile
 from benchmark_week import RATE, ROWS_IN_A_WEEK, simulated_day, write_week
 from pyarrow import csv
@@ -99,7 +98,9 @@ def moving(context, folder):
                 screen.press("j", "o").drawn()
             children = Path(f"/proc/{server.pid}/task").glob("*/children")
             (learner,) = (pid for each in children for pid in each.read_text().split())
-            print(f"  Peak memory: server {peak(server.pid):.2f} GB, learner {peak(learner):.2f} GB")
+            for field, when in (("VmRSS", "now"), ("VmHWM", "at its peak")):
+                sizes = (gigabytes(pid, field) for pid in (server.pid, learner))
+                print("  Memory {}: server {:.2f} GB, learner {:.2f} GB".format(when, *sizes))
             screen.page.close()
 
 
@@ -121,22 +122,22 @@ def tour(screen):
     return seconds
 
 
-def peak(pid):
-    line = next(each for each in Path(f"/proc/{pid}/status").read_text().splitlines() if "VmHWM" in each)
+def gigabytes(pid, field):
+    line = next(each for each in Path(f"/proc/{pid}/status").read_text().splitlines() if field in each)
     return int(line.split()[1]) * 1024 / 1e9
 
 
 def following(context, folder, n_stretches=40):
     """A person labels each suggested stretch from the truth, and waits for the model after each stroke."""
-    from signal_tasks import channel_names, fully_labelled
+    from signal_tasks import fully_labelled, with_names
 
     from graphkernel.io import to_segments
 
     shutil.rmtree(data := folder / "hapt", ignore_errors=True)
     data.mkdir()
-    task, truth, seconds = fully_labelled("hapt"), {}, []
+    task, truth, seconds = with_names(fully_labelled("hapt"), "hapt"), {}, []
     for number, (x, y) in enumerate(zip(task[0], task[1], strict=True)):
-        pd.DataFrame(x, columns=channel_names("hapt")).to_csv(data / f"p{number}.csv", index=False)
+        x.to_csv(data / f"p{number}.csv", index=False)
         truth[f"p{number}"] = to_segments(y, frame_step=1 / 50)
     with serving(data, "--rate=50", "--partial") as server:
         screen = Screen(context, server.link)

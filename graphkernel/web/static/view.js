@@ -6,6 +6,7 @@ import { labelsNow } from "./outbox.js";
 import { clamp, lengthOf } from "./spans.js";
 import { changed, store, stretchHere } from "./store.js";
 import { openRecording } from "./sync.js";
+import { picturesInView } from "./timeline/picture.js";
 import { snapped } from "./times.js";
 
 const FEWEST_SAMPLES = 8;
@@ -23,6 +24,7 @@ export function setView(start, length) {
   );
   const first = clamp(start, listing.start, listing.end - fitting);
   Object.assign(store, { view: { start: first, end: first + fitting }, pointer: null });
+  picturesInView(); // The server can work while the page waits for its next frame.
   store.followsStretch = false;
   changed();
 }

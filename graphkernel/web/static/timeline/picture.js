@@ -16,6 +16,17 @@ export const feeds = {
 /** @type {unknown[]} */
 let drawn = [];
 
+/** The best that there are of the view. Better ones are sent for. */
+export function picturesInView() {
+  const { open, view } = store;
+  if (!open) return {};
+  const { across } = new Sheet("timeline", view);
+  return {
+    traces: feeds.traces.of(open.listing, view, across, { channels: `${shownChannels()}` }),
+    spectrogram: open.description.sound && feeds.spectrogram.of(open.listing, view, across),
+  };
+}
+
 export function noteDrawn() {
   const isCurrent = feeds.traces.isCurrent && (!store.open?.description.sound || feeds.spectrogram.isCurrent);
   drawn = isCurrent ? [store.open, store.view] : [];

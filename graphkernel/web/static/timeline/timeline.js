@@ -10,7 +10,7 @@ import { lengthOf } from "../spans.js";
 import { store, stretchHere } from "../store.js";
 import { formatDay, ticksIn } from "../times.js";
 import { bandsOf, FONT, GUTTER, MARGIN, Sheet } from "./canvas.js";
-import { feeds, isDrawn, noteDrawn, shownChannels, wholeSpectrogram } from "./picture.js";
+import { feeds, isDrawn, noteDrawn, picturesInView, shownChannels, wholeSpectrogram } from "./picture.js";
 import { drawConfidence, drawLabels, drawPredictions } from "./rows.js";
 import { contrastOf, drawSpectrogram } from "./spectrogram.js";
 import { drawTrace, rangeInView } from "./traces.js";
@@ -61,9 +61,9 @@ function drawAxis(sheet, { description }, band, below) {
 }
 
 /** @param {Sheet} sheet @param {Open} open @param {Band} band */
-function drawChannels(sheet, { listing, description }, band) {
+function drawChannels(sheet, { description }, band) {
   const channels = shownChannels();
-  const picture = feeds.traces.of(listing, sheet.span, sheet.across, { channels: `${channels}` });
+  const picture = picturesInView().traces;
   channels.forEach((channel, place) => {
     const own = {
       top: band.top + (place * band.height) / channels.length,
@@ -89,11 +89,10 @@ function drawChannels(sheet, { listing, description }, band) {
 }
 
 /** @param {Sheet} sheet @param {Open} open @param {Band} band */
-function drawSound(sheet, { listing, description }, band) {
+function drawSound(sheet, { description }, band) {
   const wave = { top: band.top, height: Math.min(64, band.height / 5) };
   const rest = { top: wave.top + wave.height, height: band.height - wave.height };
-  const samples = feeds.traces.of(listing, sheet.span, sheet.across);
-  const picture = feeds.spectrogram.of(listing, sheet.span, sheet.across);
+  const { traces: samples, spectrogram: picture } = picturesInView();
   sheet.name("Waveform", wave, sheet.colours.ink);
   sheet.name("Spectrogram", rest, sheet.colours.ink);
   if (samples) {
