@@ -31,12 +31,13 @@ from graphkernel.learning.training import Solution, Training
 from graphkernel.model import Summary
 from graphkernel.model.base import total_scores
 from graphkernel.model.confidence import Calibration
-from graphkernel.selection.candidate import Candidate, train
+from graphkernel.selection.candidate import Candidate, train, without_floods
 from graphkernel.selection.choice import Choice, Wishes, choose
 from graphkernel.selection.shortlist import Menu, Shortlist, shortlist
 from graphkernel.selection.split import Split
 
 _MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
+_STEPS_FOR_A_FLOOD, _PIECE = 2000, 16
 
 
 class Problem(NamedTuple):
@@ -108,7 +109,7 @@ class Fitting:
             findings = choices.findings_for(self._basis, nat)
         summary = learnt.fields["summary"]
         summary.neighbor_agreement, summary.chance_agreement = findings.agreement, findings.chance
-        if weights := wishes.class_weights or candidate.weights():
+        if weights := wishes.class_weights or summary.class_weights:
             summary.class_weights = tuple(weight / min(weights) for weight in weights)
         summary.estimated_error, summary.is_calibrated = findings.estimate, findings.calibration is not None
         if findings.calibration is not None:
@@ -184,6 +185,11 @@ class Fitting:
             )
 
         solution, trained = train(candidate, linkage, examples, observations, solve, score_pool, self.loss)
+        scorers = representation.scorers(linkage.by_state(solution.function.weights.T))
+        if candidate.rescue:
+            sample, counts = _some_steps(problem.pool), _class_counts(problem)
+            scores = total_scores(scorers, sample, linkage.n_labels * linkage.n_phases, self.threads)
+            candidate = without_floods(candidate, trained, scores, counts / counts.sum())
         summary = Summary(
             kernel=candidate.mix.kernel,
             graph_weight=candidate.mix.graph_weight(),
@@ -202,9 +208,10 @@ class Fitting:
             imputed_neighbours=not linkage.is_ordered and examples.are_scattered(),
             view=candidate.mix.view,
             persistence=candidate.persistence,
+            class_weights=candidate.weights(),
         )
         fields = {
-            "scorers": representation.scorers(linkage.by_state(solution.function.weights.T)),
+            "scorers": scorers,
             "summary": summary,
             "bias": trained.bias(candidate),
             "calibration": Calibration(1 / trained.nat),
@@ -235,6 +242,12 @@ class Fitting:
         if not self.loss.is_convex:
             self.announce(f"Keeping the best local optimum found, as `loss={self.loss.name!r}` is not convex")
         return solution
+
+
+def _some_steps(pool: Steps) -> Steps:
+    """Short pieces from all over a pool of sequences, in which a step keeps its neighbours."""
+    rows = np.flatnonzero(np.arange(len(pool)) // _PIECE % (1 + len(pool) // _STEPS_FOR_A_FLOOD) == 0)
+    return Steps(pool.values[rows], np.append(np.arange(0, len(rows), _PIECE), len(rows)))
 
 
 def _class_counts(problem: Problem) -> np.ndarray:

@@ -19,6 +19,7 @@ from graphkernel.selection.mixes import Mix
 _NATS_IN_A_LEAD = 4  # A hinge's scores have no unit. Their mean lead in training is taken as these odds.
 _STEPS_FOR_A_LEAD = 2000
 _ECHO = 0.5
+FLOOD = 1.5  # A rescued class may take at most so many times its share of the labels.
 _NATS_FOR_THE_FORBIDDEN = 1000
 
 
@@ -103,6 +104,26 @@ def train(
     lead, steady = (float(leads(by_label(own, linkage.n_phases)).mean()) for own in (scores, scores + stays))
     nat = (lead or 1) / _NATS_IN_A_LEAD
     return solution, Trained(tables, scales, nat, max(nat, steady / _NATS_IN_A_LEAD))
+
+
+def without_floods(
+    candidate: Candidate, trained: Trained, scores: np.ndarray, shares: np.ndarray
+) -> Candidate:
+    """With each rescue halved until its class does not flood these steps. `shares` are of the labels.
+
+    `scores` are those of f on unlabelled steps. Far from the labels it is flat, and a rise takes all.
+    """
+    tables = trained.transitions(candidate)
+    scores = scores + sum(table[np.diag_indices(len(table), table.ndim)] for table in tables)
+    scores = by_label(scores, scores.shape[1] // len(shares))
+    # The shift is left out, or a greater weight could cost a class its rescue.
+    for power in (0.5, 0.5, 0.0):
+        given = np.bincount(
+            (scores + trained.bias(candidate._replace(shift=None))).argmax(axis=1), minlength=len(shares)
+        )
+        powers = np.where(given > FLOOD * shares * len(scores), power, 1)
+        candidate = candidate._replace(rescue=tuple((np.array(candidate.rescue) ** powers).tolist()))
+    return candidate
 
 
 def _trust(mix: Mix, examples: Any) -> float:

@@ -13,7 +13,7 @@ from graphkernel.learning.observations import Observations
 from graphkernel.learning.training import Training
 from graphkernel.model.confidence import Calibration, ErrorEstimate
 from graphkernel.selection.calibration import calibrate
-from graphkernel.selection.candidate import Candidate
+from graphkernel.selection.candidate import FLOOD, Candidate
 from graphkernel.selection.estimate import estimate_error
 from graphkernel.selection.shortlist import CLEAR, LIKELY, Shortlist
 from graphkernel.selection.split import Split
@@ -26,7 +26,8 @@ _BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity.
 _STRENGTHS = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)  # Powers of the weight that the user gave it.
 _MOST_LOSS_WEIGHT = 20  # More would stall the solver.
 _GIVEN_UP, _NEGLECTED = 0.2, 0.5  # The recall of a class.
-_RESCUES = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)  # Log odds.
+_RESCUES = (0.5, 1.0, 1.5, 2.0)  # Log odds.
+_BOUTS_FOR_A_RESCUE = 3
 _WORTH_A_RESCUE, _NEARLY = 0.1, 0.8  # A gain in F1, and a share of the best.
 _STEPS_IN_A_BOUT, _MOST_BEHAVIOURS = 3, 20
 _RARITY = 0.25  # When balances are compared, a mistake weighs this power of its class's rarity.
@@ -167,7 +168,10 @@ def _missed(trial: Trial, candidate: Candidate, recall: float) -> list[int]:
     """The classes of which it finds less than this, although other units could have taught them."""
     truth, is_right = trial.split.truth, ~trial.mistakes(candidate)
     learnable = np.unique(truth[trial.split.learnable()]).tolist()
-    return [code for code in learnable if is_right[truth == code].mean() < recall]
+    shown = (
+        code for code in learnable if len(np.unique(trial.split.bouts[truth == code])) >= _BOUTS_FOR_A_RESCUE
+    )
+    return [code for code in shown if is_right[truth == code].mean() < recall]
 
 
 def _with_weighted_loss(trial: Trial, best: Candidate, rarities: np.ndarray, is_asked: bool) -> Candidate:
@@ -188,7 +192,9 @@ def _rescued(trial: Trial, best: Candidate) -> Candidate:
     for code in _missed(trial, best, _GIVEN_UP):
         raised = (factors * np.exp(nats * (np.arange(len(factors)) == code)) for nats in _RESCUES)
         rivals = [best._replace(rescue=tuple(own.tolist())) for own in raised]
+        given = np.array([np.sum(trial.beliefs(rival).argmax(axis=1) == code) for rival in rivals])
         merits = np.array([_merit(trial, rival, code) for rival in rivals])
+        merits[given > FLOOD * np.sum(trial.split.truth == code)] = -1
         if merits.max() >= _merit(trial, best, code) + _WORTH_A_RESCUE:
             best = rivals[int(np.argmax(merits >= _NEARLY * merits.max()))]
             factors = np.array(best.rescue)

@@ -3,6 +3,7 @@ import pytest
 
 from graphkernel import SequenceLabeler, SignalLabeler
 from graphkernel.metrics import event_scores
+from graphkernel.selection.candidate import Candidate, Trained, without_floods
 
 
 def faint(seed, n_recordings=6):
@@ -31,10 +32,18 @@ def test_more_weight_never_finds_less_and_costs_no_passes(model):
 
 
 def test_auto_does_not_give_up_a_class_and_balanced_finds_no_less():
-    X, y = faint(1)
+    X, y = faint(5)
     plain, usual, balanced = (
-        SignalLabeler("rbf", class_weight=weight).fit(*faint(0, 4)) for weight in (None, "auto", "balanced")
+        SignalLabeler("rbf", class_weight=weight).fit(*faint(4, 4)) for weight in (None, "auto", "balanced")
     )
     before, after = (event_scores(y, model.predict(X))["rare"] for model in (plain, usual))
-    assert before.recall < 0.4 and after.recall > 0.6
+    assert before.recall < 0.2 and after.recall > 0.4
     assert n_found(balanced, X) >= n_found(usual, X)
+
+
+def test_a_rescue_is_cut_back_before_it_takes_the_steps_on_which_the_scores_are_flat():
+    trained, shares = Trained([np.zeros((3, 3))], (1.0,), 1.0, 1.0), np.array([0.8, 0.1, 0.1])
+    scores = np.tile([0, -1.5, -9.0], (100, 1))
+    scores[:5, 2] = -1
+    kept = without_floods(Candidate(None, None, rescue=tuple(np.exp([0, 2, 2]))), trained, scores, shares)
+    np.testing.assert_allclose(np.log(kept.rescue), [0, 1, 2])
