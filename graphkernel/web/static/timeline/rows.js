@@ -91,7 +91,9 @@ export function drawConfidence(sheet, band, picture) {
       if (left < right && !Number.isNaN(value))
         columns.push([left, band.top + (1 - value) * (band.height - 1), right - left]);
     });
-    for (const [left, top, width] of columns) pen.fillRect(left, top, width, band.height);
+    pen.beginPath(); // As one shape, since seams would show between the columns.
+    for (const [left, top, width] of columns) pen.rect(left, top, width, band.height);
+    pen.fill();
     pen.fillStyle = colours.faint;
     columns.forEach(([left, top, width], at) => {
       const [before, topBefore, widthBefore] = columns[at - 1] ?? [];
