@@ -109,6 +109,16 @@ class Whole(Kind):
 
 
 @dataclass(frozen=True)
+class Word(Kind):
+    """This one string."""
+
+    text: str
+
+    def accepts(self, value: Any, sizes: Sizes) -> bool:
+        return isinstance(value, str) and value == self.text
+
+
+@dataclass(frozen=True)
 class ListOf(Kind):
     """A list, a tuple or a 1-D array of items of one kind."""
 

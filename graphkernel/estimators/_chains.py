@@ -34,7 +34,7 @@ class ChainLabeler(Labeler):
         order: int = 1,
         C: float | str = "auto",
         transition_scale: str | float | tuple[float, float] = "auto",
-        tol: float | str = 0.01,
+        tol: float | str = "auto",
         max_iter: int = 1000,
         memory: Any = None,
         n_jobs: int | None = -1,

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphkernel._data.fingerprints import share_in_sketch
 from graphkernel._data.labels import UNKNOWN, Labels
 from graphkernel._data.matrices import Matrix
-from graphkernel._data.schema import LISTED, REAL, SCALAR, DictOf, Field, ListOf, require
+from graphkernel._data.schema import LISTED, REAL, SCALAR, DictOf, Field, ListOf, Word, require
 from graphkernel._data.settings import check_choice
 from graphkernel._data.stand_ins import refuse_stand_ins
 from graphkernel._runtime.errors import InputError
@@ -39,7 +39,7 @@ STORED_FIELDS: dict[str, Any] = {
     "loss": str,
     "C": (REAL, str),
     "transition_scale": (REAL, str, LISTED),
-    "tol": REAL,
+    "tol": (REAL, Word("auto")),
     "max_iter": int,
     "n_jobs": (int, None),
     "random_state": (int, None),
@@ -98,6 +98,7 @@ class Labeler(BaseEstimator):
     estimated_error_ = learned("summary.estimated_error")
 
     _model: Model
+    _usual_tol = 0.01  # What "auto" stands for, unless bouts have phases.
     _kept: "Kept | None" = None  # For the next fit, with `warm_start=True`. It is neither saved nor pickled.
     # The options by which a project read the data. They are saved with the model, and `fit` leaves them.
     _reading: Mapping[str, bool | int | float | str | list[str] | None] = MappingProxyType({})

@@ -55,8 +55,9 @@ class SequenceLabeler(ChainLabeler):
         The kernel of a transition with itself; with `order=2`, a pair gives it for (pairs, triples).
         0 turns transitions off. "auto" does so too if they do harm on held-out labels, and may make labels
         last longer.
-    tol : float, default 0.01
+    tol : float or "auto", default "auto"
         The relative duality gap at which training stops; for a non-convex loss, the relative change.
+        "auto" is 0.01, or 0.15 if bouts have phases.
     max_iter : int, default 1000
         The most passes over the labelled examples.
     memory : path or joblib.Memory, optional

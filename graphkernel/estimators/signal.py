@@ -34,7 +34,7 @@ _USUAL_BALANCE = 0.25  # Stretches are a rough sample of the classes, so their s
 
 @stored(
     "signal_labeler",
-    **STORED_FIELDS | {"tol": (REAL, str)},
+    **STORED_FIELDS,
     order=int,
     warm_start=bool,
     min_likelihood=REAL,
@@ -92,7 +92,7 @@ class SignalLabeler(ChainLabeler):
     True
     """
 
-    _sets_tol = True  # It takes "auto".
+    _usual_tol = 0.03  # Slow signals close the last of the gap slowly.
 
     stride_ = learned("stride")
     widths_ = learned("features.widths_")

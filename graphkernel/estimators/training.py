@@ -9,16 +9,13 @@ from graphkernel._data.settings import check_number
 from graphkernel._runtime.warning import warn
 from graphkernel.learning.training import Solution, Training, consistent_C
 
-_USUAL_TOL, TOL_OF_PHASES = (
-    0.03,
-    0.15,
-)  # For "auto". Phases close their gap slowly, long after the labels settle.
+TOL_OF_PHASES = 0.15  # For "auto". They close their gap slowly, long after the labels settle.
 
 
 def check_training(model: Any) -> None:
     if not (isinstance(model.C, str) and model.C in ("auto", "schedule")):
         check_number("C, unless it is 'auto' or 'schedule',", model.C, above=0)
-    if not (getattr(model, "_sets_tol", False) and isinstance(model.tol, str) and model.tol == "auto"):
+    if not (hasattr(model, "_usual_tol") and isinstance(model.tol, str) and model.tol == "auto"):
         check_number("tol", model.tol, at_least=0)
     check_number("max_iter", model.max_iter, at_least=1, integer=True)
 
@@ -28,7 +25,7 @@ def training_for(model: Any, n_examples: int, seed: int, usual_C: float = 1.0) -
     named = {"auto": usual_C, "schedule": consistent_C(n_examples)}
     C = named[model.C] if isinstance(model.C, str) else float(model.C)
     return Training(
-        C, _USUAL_TOL if model.tol == "auto" else model.tol, model.max_iter, np.random.default_rng(seed)
+        C, model._usual_tol if model.tol == "auto" else model.tol, model.max_iter, np.random.default_rng(seed)
     )
 
 
