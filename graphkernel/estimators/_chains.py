@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # Training's code is imported when it runs, so that a saved m
     from graphkernel.selection.choice import Wishes
 
 _MAX_LABELS = {1: 2000, 2: 128}
-_MAX_PHASED_LABELS, _FEWEST_CHANGES = 64, 8
+_MAX_PHASED_LABELS, _FEW_LABELS, _FEWEST_CHANGES = 64, 12, 8
 
 
 class ChainLabeler(Labeler):
@@ -169,6 +169,7 @@ class ChainLabeler(Labeler):
             return replace(wishes, phases="always")
         n_changes = len(Runs.of(examples.truth, examples.offsets).codes) - (len(examples.offsets) - 1)
         is_worth_it = wishes.scales is None and n_changes >= _FEWEST_CHANGES
+        is_worth_it &= linkage.n_labels <= _FEW_LABELS  # With more, a round would take thrice as long.
         return replace(wishes, phases="usually") if is_worth_it else wishes
 
     def _given_scales(self) -> tuple[float, ...] | None:
