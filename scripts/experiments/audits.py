@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from runner import argument_parser, cache_folder, print_table, run
 from scipy import stats
-from signal_tasks import ALL_SETS, channel_names, fully_labelled, with_stretches
+from signal_tasks import ALL_SETS, fully_labelled, with_names, with_stretches
 from tasks import Task
 
 import graphkernel
@@ -113,9 +113,7 @@ def after_the_loop(seed: int, data: str, validation: bool, **_: object) -> dict[
 
 
 def _task(data: str, seed: int, validation: bool) -> Task:
-    task, names = fully_labelled(data, seed % 3 if validation else None), channel_names(data)
-    X, X_test = ([pd.DataFrame(x, columns=names) for x in own] for own in (task.X, task.X_test))
-    return task._replace(X=X, X_test=X_test)
+    return with_names(fully_labelled(data, seed % 3 if validation else None), data)
 
 
 def _model(task: Task, data: str, seed: int, validation: bool, cache: str) -> Any:

@@ -47,7 +47,7 @@ def test_a_loaded_model_is_the_saved_one(kernel, names, path):
     np.testing.assert_array_equal(flat(loaded.margins(X)), flat(model.margins(X)))
     np.testing.assert_array_equal(flat(loaded.predict(X)), flat(model.predict(X)), strict=True)
     np.testing.assert_equal(loaded.describe(), model.describe())
-    assert vars(loaded).keys() == {*vars(model), "_reading"}
+    assert vars(loaded).keys() == {*vars(model), "_reading", "_tiers"}
     assert loaded.fit(X, y).objective_ == model.objective_
 
 
