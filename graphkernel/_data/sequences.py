@@ -16,7 +16,8 @@ from graphkernel._runtime.errors import InputError
 # Steps this wide and this empty are held sparse, all others dense, whatever form they came in.
 _SPARSE_FROM_WIDTH = 2048
 _SPARSE_UP_TO_DENSITY = 0.05
-LARGEST_VALUE = 1e100  # Squares, and sums of them, must stay finite.
+# Squares, and sums of them, must stay finite. A Python float would overflow beside an array of single floats.
+LARGEST_VALUE = np.float64(1e100)
 
 
 @stored(

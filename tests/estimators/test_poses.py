@@ -34,6 +34,13 @@ def test_sensors_and_lone_axes_are_no_points():
     assert not points_in(["acc_x", "acc_y", "wristGyro_x", "wristGyro_y", "x", "y", "max", "may", "nose_x"])
 
 
+def test_single_floats_give_the_same_labels_with_no_warning(model):
+    points, labels = wandering(0)
+    frame = as_frame(points).astype(np.float32)
+    own = SignalLabeler("rbf").fit([frame], [labels]).predict([frame])[0]
+    assert np.mean(own == model.predict([as_frame(points)])[0]) > 0.98
+
+
 def test_another_camera_changes_nothing(model):
     points, labels = wandering(1)
     here, there = model.predict_proba([as_frame(points), as_frame(filmed_otherwise(points))])
