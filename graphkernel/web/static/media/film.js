@@ -102,6 +102,7 @@ class Film {
       element.pause();
       this.#asked = null;
     }
+    if (this.fault && !this.pairing.rate) return; // The server cannot decode it either.
     const frame = Math.max(0, this.frameAt(time));
     if (
       frame === this.#asked ||
