@@ -1,16 +1,34 @@
 """What a person did, so that it can be taken back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from graphkernel.timeline.intervals import Span
+
+Value = TypeVar("Value")
 
 
 class Reversible(Protocol):
     def apply(self) -> None: ...
 
     def reversed(self) -> "Reversible": ...
+
+
+@dataclass(frozen=True)
+class Swap(Generic[Value]):
+    """One value in place of another, by a function that puts either there."""
+
+    put: Callable[[Value], None]
+    before: Value
+    after: Value
+
+    def reversed(self) -> "Swap[Value]":
+        return Swap(self.put, self.after, self.before)
+
+    def apply(self) -> None:
+        self.put(self.after)
 
 
 class Step(NamedTuple):

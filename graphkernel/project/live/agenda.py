@@ -1,8 +1,10 @@
 """Which stretch a person is asked to label, and how much of the earlier ones they had to correct."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from graphkernel.project.history import Swap
 from graphkernel.project.live.contents import Entry
 from graphkernel.project.live.predictions import Predictions
 from graphkernel.project.pool import Place
@@ -52,7 +54,7 @@ class Agenda:
             foreseen = predictions.within(*current.place[1:3])
             self.standing = self.standing._replace(current=current._replace(foreseen=foreseen))
 
-    def leaving(self, entry: Entry, is_finished: bool) -> "Turn":
+    def leaving(self, entry: Entry, is_finished: bool) -> Swap[Standing]:
         current, passed = self.standing
         assert current is not None
         span = current.place[1:3]
@@ -62,19 +64,7 @@ class Agenda:
             length_of(contradicted(labels, current.foreseen)) / length_of(labels) if is_judged else None
         )
         visit = current._replace(corrected=corrected, is_open=entry.share_labelled(*span) < 0.5)
-        return Turn(self, self.standing, Standing(None, (*passed, visit)))
-
-
-class Turn(NamedTuple):
-    agenda: Agenda
-    before: Standing
-    after: Standing
-
-    def reversed(self) -> "Turn":
-        return self._replace(before=self.after, after=self.before)
-
-    def apply(self) -> None:
-        self.agenda.standing = self.after
+        return Swap(partial(setattr, self, "standing"), self.standing, Standing(None, (*passed, visit)))
 
 
 def _mostly_within(place: Place, other: Place) -> bool:

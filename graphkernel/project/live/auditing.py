@@ -1,8 +1,10 @@
 """The audit on the screen. While it is open, no page is shown any label or prediction."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
+from graphkernel.project.history import Swap
 from graphkernel.project.live.contents import Contents
 from graphkernel.project.live.editable import EditableProject
 from graphkernel.project.live.questions import Problem
@@ -11,6 +13,7 @@ from graphkernel.timeline.intervals import Span
 if TYPE_CHECKING:
     from graphkernel.project.audit.sample import Progress
 
+_WAITING = object()  # In place of the answer to a clip that has none.
 _MORE_CLIPS = 50
 _ANSWERS_BETWEEN_FIGURES = 10  # Figures after each would tell what the model had said.
 
@@ -23,11 +26,11 @@ class AuditingProject(EditableProject):
         with self._changing(), self._history.step():
             n_clips = len(self.answers())
             self.audit_clips(n_clips + _MORE_CLIPS * adds_clips) if n_clips else self.audit_clips()
-            self._history.make(_Switch(self, self.is_auditing, True))
+            self._switch(True)
 
     def close_audit(self) -> None:
         with self._changing():
-            self._history.make(_Switch(self, self.is_auditing, False))
+            self._switch(False)
 
     def answer_clip(self, recording: str, start: float, end: float, intervals: object) -> None:
         """As `answer`, but it can be undone."""
@@ -35,7 +38,7 @@ class AuditingProject(EditableProject):
         with self._changing(recording), self._history.step(recording, Span(start, end)):
             earlier = {own[:3]: answer for own, answer in self.answers().items()}.get(clip)
             before = _WAITING if earlier is None else earlier or None
-            self._history.make(_Answering(self, clip, before, intervals))
+            self._history.make(Swap(partial(self._put_answer, clip), before, intervals))
 
     @property
     def figures_edition(self) -> int | None:
@@ -51,35 +54,12 @@ class AuditingProject(EditableProject):
             contents = replace(contents, obstacle=Problem.of(error))
         super()._take(contents)
 
-
-_WAITING = object()
-
-
-class _Answering(NamedTuple):
-    project: AuditingProject
-    clip: tuple[str, float, float]
-    before: object
-    after: object
-
-    def reversed(self) -> "_Answering":
-        return self._replace(before=self.after, after=self.before)
-
-    def apply(self) -> None:
-        if self.after is _WAITING:
-            self.project.withdraw_answer(self.clip)
+    def _put_answer(self, clip: tuple[str, float, float], answer: object) -> None:
+        if answer is _WAITING:
+            self.withdraw_answer(clip)
         else:
-            self.project.answer(self.clip, self.after)
+            self.answer(clip, answer)
 
-
-class _Switch(NamedTuple):
-    """As a step, it keeps an undo within the audit from changing labels that nobody can see."""
-
-    project: AuditingProject
-    before: bool
-    after: bool
-
-    def reversed(self) -> "_Switch":
-        return self._replace(before=self.after, after=self.before)
-
-    def apply(self) -> None:
-        self.project.is_auditing = self.after
+    def _switch(self, is_auditing: bool) -> None:
+        """As a step, it keeps an undo within the audit from changing labels that nobody can see."""
+        self._history.make(Swap(partial(setattr, self, "is_auditing"), self.is_auditing, is_auditing))

@@ -20,7 +20,7 @@ from graphkernel.io.dataset import Dataset
 from graphkernel.io.folders import subfolders
 from graphkernel.project.saved_model import SavedModel
 from graphkernel.project.sources.base import FileByFile, Source
-from graphkernel.timeline.intervals import Intervals, Stretch, clipped, cut_out, union
+from graphkernel.timeline.intervals import Intervals, clipped, cut_out, length_of, union
 from graphkernel.timeline.marking import Marking
 from graphkernel.timeline.overlaps import tidy_label
 
@@ -157,13 +157,13 @@ class TimedSource(Source):
         in_all = in_filled = 0.0
         for name, marking in self.markings.items():
             trusted = marking.intervals.trusted
-            in_all += _time_in(trusted)
+            in_all += length_of(trusted)
             filled = (
                 span
                 for span in self.shelf.layers(name).suggested
-                if _time_in(clipped(trusted, *span[:2])) >= _FILLED_SHARE * (span.end - span.start)
+                if length_of(clipped(trusted, *span[:2])) >= _FILLED_SHARE * (span.end - span.start)
             )
-            in_filled += sum(_time_in(clipped(trusted, *span)) for span in union(filled))
+            in_filled += sum(length_of(clipped(trusted, *span)) for span in union(filled))
         return in_filled > _FILLED_SHARE**2 * in_all
 
     def _check_none_is_lost(self, classes: set[str]) -> None:
@@ -183,7 +183,3 @@ class TimedSource(Source):
                         f"The label {lost.label!r} of {path} holds no step that has data, so it is not "
                         "learned."
                     )
-
-
-def _time_in(stretches: Iterable[Stretch]) -> float:
-    return sum(each.end - each.start for each in stretches)
