@@ -34,7 +34,9 @@ from graphkernel.model.confidence import Calibration
 from graphkernel.selection.candidate import Candidate, train, without_floods
 from graphkernel.selection.choice import Choice, Wishes, choose
 from graphkernel.selection.shortlist import Menu, Shortlist, shortlist
+from graphkernel.selection.signals import for_signals
 from graphkernel.selection.split import Split
+from graphkernel.selection.trial import rough_tol
 
 _MAX_SCORES = 250_000_000  # Labelled steps times labels. Training holds a few such arrays, of 2 GB each.
 _STEPS_FOR_A_FLOOD, _PIECE = 2000, 16
@@ -49,7 +51,7 @@ class Problem(NamedTuple):
     n_drawn: int | None = None  # If the pool is a `Sample`, the length of its first part,
     n_steps: int | None = None  # and that of all the user's sequences.
     places: np.ndarray | None = None  # For a warm start, where each labelled step lies among those.
-    rounds_up_to: float = Resources.rounds_up_to
+    is_signal: bool = False
 
 
 class Learnt(NamedTuple):
@@ -135,9 +137,8 @@ class Fitting:
             resources = RecallingResources(
                 *given, earlier=self.earlier.choices.results if self.earlier else {}
             )
-        return replace(
-            resources, origins=self.origins, n_drawn=problem.n_drawn, rounds_up_to=problem.rounds_up_to
-        )
+        resources = replace(resources, origins=self.origins, n_drawn=problem.n_drawn)
+        return for_signals(resources) if problem.is_signal else resources
 
     def _choose(
         self, problem: Problem, wishes: Wishes, menu_for: Callable[..., Menu], resources: Resources
@@ -177,12 +178,10 @@ class Fitting:
             return total_scores(scorers, problem.pool, linkage.n_labels, self.threads)
 
         def solve(observations: Observations, structure: Structure) -> Solution:
-            last = self.earlier.checkpoint if self.earlier and self.choices else None
-            if last is None or problem.places is None:
-                return self._solve(observations, structure, None)
-            return self._solve(
-                observations, structure, last.start_for(observations, structure, problem.places)
-            )
+            last, start = self.earlier.checkpoint if self.earlier and self.choices else None, None
+            if last is not None and problem.places is not None:
+                start = last.start_for(observations, structure, problem.places)
+            return self._solve(observations, structure, start, problem.is_signal and bool(self.earlier))
 
         solution, trained = train(candidate, linkage, examples, observations, solve, score_pool, self.loss)
         scorers = representation.scorers(linkage.by_state(solution.function.weights.T))
@@ -226,10 +225,14 @@ class Fitting:
     def _training(self, observations: Observations, n_examples: int) -> Training:
         return training_for(self.estimator, n_examples, self.seed, self.loss.usual_C(observations))
 
-    def _solve(self, observations: Observations, structure: Structure, start: Solution | None) -> Solution:
+    def _solve(
+        self, observations: Observations, structure: Structure, start: Solution | None, is_rough: bool
+    ) -> Solution:
         self.announce(f"Training on {len(structure.truth):,} labelled steps")
         training = self._training(observations, len(structure.offsets) - 1)._replace(threads=self.threads)
-        if self.estimator.tol == "auto" and isinstance(structure, PhasedChains):
+        if self.estimator.tol == "auto" and is_rough:
+            training = training._replace(tol=rough_tol(structure))
+        elif self.estimator.tol == "auto" and isinstance(structure, PhasedChains):
             training = training._replace(tol=TOL_OF_PHASES)
         with progress("Training", self.estimator.verbose, has_end=False) as advance:
             if self.estimator.verbose:

@@ -18,7 +18,7 @@ from graphkernel.selection.place import place_matters
 from graphkernel.selection.signals import Metric
 from graphkernel.selection.split import Split
 
-_MOST_STEPS, _MOST_ENTRIES = 30_000, 30_000_000  # Of unlabelled steps, and of those times the features.
+_MOST_STEPS, _MOST_ENTRIES = 12_000, 30_000_000  # Of unlabelled steps, and of those times the features.
 _MOST_LABELLED = 20_000  # Steps.
 _PIECE = 64  # Steps are taken in pieces of this length, which show what follows what.
 

@@ -26,10 +26,10 @@ from graphkernel.kernels.terms import Origins
 from graphkernel.learning.linkage import ChainLinkage
 from graphkernel.model import SignalModel
 from graphkernel.model.explanation import explain_signal
-from graphkernel.selection.signals import ROUNDS_UP_TO
 
 _USUAL_PERSISTENCE = 2.0  # For single labelled samples, which show no transitions.
 _USUAL_BALANCE = 0.25  # Stretches are a rough sample of the classes, so their shares are only partly trusted.
+_MANY_STEPS = 800  # Alike steps make each solve slow.
 
 
 @stored(
@@ -60,6 +60,7 @@ class SignalLabeler(ChainLabeler):
         held-out labels clearly favour that. The others act on all the weighted features.
     tol : float or "auto", default "auto"
         The relative duality gap at which training stops. "auto" is 0.03, or 0.15 if bouts have phases.
+        In a warm refit it is 0.2 or 0.35.
     loss, order, C, transition_scale, max_iter, label_costs, class_weight, calibrate
         As for `SequenceLabeler`. Transitions are between steps, not samples.
     memory, n_jobs, random_state, verbose, warm_start
@@ -152,7 +153,10 @@ class SignalLabeler(ChainLabeler):
 
         is_scattered = problem.linkage.examples(problem.codes).are_scattered()
         wishes = replace(
-            wishes, usual_persistence=_USUAL_PERSISTENCE * is_scattered, usual_balance=_USUAL_BALANCE
+            wishes,
+            usual_persistence=_USUAL_PERSISTENCE * is_scattered,
+            usual_balance=_USUAL_BALANCE,
+            many_steps=_MANY_STEPS,
         )
         wishes = self._with_phases(wishes, problem, fitting.loss)
         statistics = features._statistics()
@@ -206,7 +210,9 @@ class SignalLabeler(ChainLabeler):
         breaks = (n_drawn or 0) + pool.steps_after(labels.breaks, described.stride)
         linkage = ChainLinkage(steps.offsets, len(labels.classes), self.order, breaks)
         places = pool.samples[pool.codes != UNKNOWN] if self.warm_start else None
-        return described, Problem(steps, linkage, codes, groups, sources, n_drawn, None, places, ROUNDS_UP_TO)
+        return described, Problem(
+            steps, linkage, codes, groups, sources, n_drawn, None, places, is_signal=True
+        )
 
 
 def _picks_columns(kernel: str | Kernel) -> bool:

@@ -142,7 +142,7 @@ class Pairwise(Kernel):
         if not is_function(self.function):
             raise InputError(f"Pairwise takes a function of two matrices, not {self.function!r}.")
         formula = CheckedFunction(self.function)
-        formula.check_is_kernel(sample_of(pool, resources.seed))
+        formula.check_is_kernel(sample_of(pool, resources))
         return [(1.0, FormulaTerm(pool.values, formula))]
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:

@@ -39,7 +39,7 @@ class FormulaKernel(Kernel):
 
     def _fit(self, pool: Steps, resources: Resources) -> list[tuple[float, Term]]:
         by_label = (pool.values[own].astype(np.float64) for own in resources.steps_by_label())
-        formula = self._formula(sample_of(pool, resources.seed), by_label)
+        formula = self._formula(sample_of(pool, resources), by_label)
         if isinstance(formula, GaussianFormula) and resources.codes is not None:
             formula = formula.rounded_for(pool.values[resources.codes != UNKNOWN], resources.rounds_up_to)
         return [(1.0, FormulaTerm(pool.values, formula))]

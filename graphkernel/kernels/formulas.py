@@ -11,11 +11,11 @@ from graphkernel._data.schema import Floats, Number, Table, Whole, require, stor
 from graphkernel._data.sequences import Steps
 from graphkernel._runtime.threads import blocks, thread_map
 from graphkernel.geometry.wild import wild_rows
-from graphkernel.kernels.terms import Scorer, Term, dot_products
+from graphkernel.kernels.terms import Resources, Scorer, Term, dot_products
 
 BLOCK_ENTRIES = 1 << 21  # Kernel values that one thread holds at a time.
 _FARTHEST, _LARGEST_SINGLE = 1e12, 1e30
-_SCALE_SAMPLE = 1000
+_TILE = 512  # Steps and support. Their kernel values then stay in the cache until they are used.
 
 
 @stored("polynomial_formula", degree=Whole(1), gamma=Number(0), coef0=Number(0))
@@ -85,11 +85,11 @@ class ExpansionScorer:
         scores = np.zeros((len(steps), self.coefficients.shape[1]))
 
         def score_block(rows: slice) -> None:
-            for columns in blocks(len(self.coefficients), BLOCK_ENTRIES // 1024):
+            for columns in blocks(len(self.coefficients), BLOCK_ENTRIES // _TILE):
                 values = self.formula(steps.values[rows], self.support[columns])
                 scores[rows] += values @ self.coefficients[columns].astype(values.dtype, copy=False)
 
-        thread_map(score_block, blocks(len(steps), 1024), threads)
+        thread_map(score_block, blocks(len(steps), _TILE), threads)
         return scores
 
     def check_fits(self, n_features: int, n_labels: int) -> None:
@@ -115,10 +115,10 @@ class FormulaTerm(Term):
         return ExpansionScorer(self.formula, support[used], coefficients[used])
 
 
-def sample_of(pool: Steps, seed: int) -> Matrix:
+def sample_of(pool: Steps, resources: Resources) -> Matrix:
     """Some steps by which to set or check a formula, none of them wild."""
-    rows = np.random.default_rng(seed).permutation(len(pool))
-    return pool.values[rows[~wild_rows(pool.values)[rows]][:_SCALE_SAMPLE]].astype(np.float64)
+    rows = np.random.default_rng(resources.seed).permutation(len(pool))
+    return pool.values[rows[~wild_rows(pool.values)[rows]][: resources.n_for_a_scale]].astype(np.float64)
 
 
 def squared_distances(left: Matrix, right: Matrix, center: np.ndarray | None) -> np.ndarray:

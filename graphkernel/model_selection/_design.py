@@ -22,6 +22,8 @@ _OWN_DOUBT_FADES = 24  # Choices. If all were in the deepest doubt, a person mig
 # Recordings and times differ in ways that no metric shows. These add to the squared distances between them.
 _OTHER_RECORDING, _OTHER_TIME, _SHARE_OF_THE_TIME = 0.2, 0.3, 0.01
 _REFERENCES, _NEIGHBOR = 400, 8
+# A class with under half the mean count of labels is sought among the few points where it is likeliest.
+_FEW_LABELS, _LIKELIEST, _RARE_SHARE = 0.5, 0.02, 0.3
 
 
 def in_order_of_use(survey: Survey, seed: int) -> Iterator[int]:
@@ -33,6 +35,7 @@ def in_order_of_use(survey: Survey, seed: int) -> Iterator[int]:
     else:
         doubt = _LEAST_DOUBT + doubt_ranks(survey.scores) ** _DOUBT_POWER
         urgency = np.maximum(doubt, _novelty(survey) * need**2)
+        urgency += _RARE_SHARE * (need @ urgency) * _hope_of_rare_classes(survey, need)
         own_doubt = urgency[survey.probes].mean(axis=1)
     targets, weights = _sample_by(need * urgency, seed)
     likeness = _likeness(survey, survey.probes, targets)
@@ -49,6 +52,22 @@ def in_order_of_use(survey: Survey, seed: int) -> Iterator[int]:
         yield best
         is_open[best], is_exact[:] = False, False
         np.maximum(cover, likeness[best], out=cover)
+
+
+def _hope_of_rare_classes(survey: Survey, need: np.ndarray) -> np.ndarray:
+    """A model that has few labels of a class hardly ever gives it, and so is seldom in doubt about it.
+
+    Weighted by `need`, the result sums to at most 1.
+    """
+    assert survey.scores is not None
+    counts, hope = survey.class_counts, np.zeros(len(need))
+    lacks = 1 - counts / (_FEW_LABELS * counts.mean() or 1)
+    for code in np.flatnonzero((lacks > 0) & (counts > 0)):
+        lead = survey.scores[:, code] - np.delete(survey.scores, code, axis=1).max(axis=1)
+        ranks = np.argsort(np.argsort(np.where(need > 0, -lead, np.inf), kind="stable"))
+        own = np.exp(-ranks / (_LIKELIEST * len(need)))
+        hope += lacks[code] * own / (own @ need or 1)
+    return hope / max(1, hope @ need)
 
 
 def _novelty(survey: Survey) -> np.ndarray | float:

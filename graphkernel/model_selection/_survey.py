@@ -39,6 +39,7 @@ class Survey(NamedTuple):
     probes: np.ndarray  # For each stretch, a row of its points.
     labelled: np.ndarray  # The points with labels,
     codes: np.ndarray  # and those labels.
+    class_counts: np.ndarray  # The labelled steps of each of the model's classes.
     worth: np.ndarray  # From 0 to 1: how much of a whole and healthy stretch each one is.
     standings: np.ndarray
 
@@ -80,9 +81,17 @@ def survey(
         places,
         np.searchsorted(seen, labelled),
         labels.codes_at(labelled),
+        _class_counts(labels, model),
         soundness * stretches.lengths / stretches.lengths.max(),
         np.where(soundness > 0, stretches.standings, DEAD),
     )
+
+
+def _class_counts(labels: LabelRuns, model: ChainModel | None) -> np.ndarray:
+    totals = dict(
+        zip(labels.classes.tolist(), np.bincount(labels.runs.codes, labels.runs.lengths), strict=True)
+    )
+    return np.array([totals.get(label, 0) for label in ([] if model is None else model.classes.tolist())])
 
 
 def _look_at_signals(

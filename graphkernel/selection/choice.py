@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Wishes:
     calibrates: bool
     usual_persistence: float = 0.0
     usual_balance: float = 0.0
+    many_steps: int = 3000  # With more labelled ones, the trial makes do with fewer folds.
     # Whether bouts get a beginning, a middle and an end. Repeated bouts cannot be told apart without.
     phases: Literal["never", "usually", "always"] = "never"
 
@@ -81,9 +83,10 @@ def choose(
     if may_allow and counts.min() <= _HARDLY_SEEN:
         # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
         best = best._replace(allowance=_powers((counts + 1) / counts, 1))
-    trial = (
-        Trial(linkage, split, loss, training, resources) if wishes.holds_out and _is_enough(split) else None
+    trial_on = partial(
+        Trial, linkage, loss=loss, training=training, resources=resources, many_steps=wishes.many_steps
     )
+    trial = trial_on(split) if wishes.holds_out and _is_enough(split) else None
     if trial is None or not _is_enough(trial.split):
         return Choice(_with_weights(best, wishes.class_weights, 1.0))
     resources.announce(f"Trying settings on {len(trial.split.rows):,} held-out steps")
@@ -104,7 +107,7 @@ def choose(
         best = _with_weights(best, wishes.class_weights, power)
     can_measure = _is_enough(apart)
     if apart is not split and can_measure:
-        strict = Trial(linkage, apart, loss, training, resources)
+        strict = trial_on(apart)
         if can_measure := _is_enough(strict.split):
             trial = strict
     beliefs = trial.beliefs(best)
@@ -119,16 +122,20 @@ def _with_kernel_and_chain(
     best = usual._replace(has_phases=False)
     best = _better(trial, best, [best._replace(mix=mixes.rival)], LIKELY)
     phased = best._replace(has_phases=True)
-    has_phases = wishes.phases == "always" or (
-        usual.has_phases and _better(trial, phased, [best], CLEAR) == phased
-    )
+    has_phases = wishes.phases == "always" or (usual.has_phases and not _wins_clearly(trial, best, phased))
     if wishes.scales is None and trial.has_links() and not has_phases:
-        best = _better(trial, best, [best._replace(scales=(0.0,) * order)], CLEAR)
+        unlinked = best._replace(scales=(0.0,) * order)
+        best = unlinked if _wins_clearly(trial, unlinked, best) else best
     if best.mix == mixes.favourite:  # Only now, since transitions that do harm would hide the graphs' cost.
         for mix in mixes.weaker:
             if (best := _better(trial, best, [best._replace(mix=mix)], 0)).mix != mix:
                 break
     return best._replace(has_phases=has_phases)
+
+
+def _wins_clearly(trial: Trial, rival: Candidate, usual: Candidate) -> bool:
+    """For a rival that takes solves of its own, and seldom wins."""
+    return trial.starts_ahead(rival, usual) and _better(trial, usual, [rival], CLEAR) == rival
 
 
 def _is_enough(split: Split) -> bool:

@@ -14,7 +14,7 @@ from graphkernel.kernels.terms import Resources
 from graphkernel.selection.mixes import Mix, Part
 from graphkernel.selection.screening import Screening
 from graphkernel.selection.shortlist import CLEAR
-from graphkernel.selection.signals import ROUNDS_UP_TO, importances_of
+from graphkernel.selection.signals import for_signals, importances_of
 from graphkernel.selection.split import Split
 
 _MOST_STEPS, _TREES = 600, 15
@@ -31,7 +31,7 @@ def place_matters(
     place = _place_at(body, sequences, samples[split.rows])
     place *= np.sqrt(importances_of(place, split.truth, seed, 1, _TREES))
     width, values = points.shape[1], np.hstack([points[split.rows], place], dtype=np.float32)
-    pool, resources = Steps(values, np.array([0, len(values)])), Resources(seed, rounds_up_to=ROUNDS_UP_TO)
+    pool, resources = Steps(values, np.array([0, len(values)])), for_signals(Resources(seed))
     alone, where = (
         Mix.of(Part.fit(OnBlock(RBF(), *ends), pool, resources))
         for ends in ((0, width), (width, values.shape[1]))

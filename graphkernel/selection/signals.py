@@ -1,6 +1,6 @@
 """What there is to choose for a raw signal: a metric learnt from the labels, and views in that metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from graphkernel.selection.shortlist import Menu
 
 _TREES, _MOST_STEPS, _MOST_FEATURES = 60, 1500, 400
 _LEAST_OF_A_CLASS = 10
-ROUNDS_UP_TO = 5000  # It leaves three digits even for the farthest steps, which are few.
 _ANCHORS, _STEPS_FOR_AN_ANCHOR = 1000, 3
 
 # Each view but the last is named after what it leaves out, in case that differs between recordings.
@@ -107,6 +106,11 @@ class Metric:
         if kernel == "rbf":
             return Menu(views)
         return Menu(views, lambda: [Part.fit(graph, pool, resources)], doubts_graphs=True)
+
+
+def for_signals(resources: Resources) -> Resources:
+    """Their features are bounded. So a few steps show a scale, and even the farthest keep three digits."""
+    return replace(resources, rounds_up_to=5000, n_for_a_scale=300)
 
 
 def importances_of(

@@ -21,10 +21,17 @@ from graphkernel.selection.split import Split
 
 _MAX_STEPS, _MAX_CONTEXT = 4000, 8000
 _MAX_WORK = 4e8  # Steps times transitions. Many labels at order 2 get a smaller sample.
-_FOLDS, _FOLDS_OF_MANY, _MANY = 5, 3, 3000
+_FOLDS, _FOLDS_OF_MANY = 5, 3
 _WORTH_THREADS = 700  # Smaller solves spend their time in Python, where threads hinder each other.
-_TOL, _TOL_OF_PHASES, _MAX_PASSES = 0.2, 0.35, 100  # Predictions settle long before the duality gap closes.
+_TOL, _TOL_OF_PHASES, _MAX_PASSES = 0.2, 0.35, 100
 _CHAIN_HOPS, _GRAPH_HOPS = 40, 2
+
+_Training = tuple[Mix, Scales | None, bool, tuple[float, ...] | None]  # What a solve depends on.
+
+
+def rough_tol(structure: Structure) -> float:
+    """Predictions settle long before the duality gap closes."""
+    return _TOL_OF_PHASES if isinstance(structure, PhasedChains) else _TOL
 
 
 class _Fold(NamedTuple):
@@ -45,7 +52,9 @@ class Trial:
         loss: Loss,
         training: Callable[[Observations, int], Training],
         resources: Resources,
+        many_steps: int,
     ):
+        """Of more than `many_steps` it makes fewer folds."""
         most = int(np.clip(_MAX_WORK / linkage.n_labels ** (1 + linkage.order), 400, _MAX_STEPS))
         self.split = split = split.stretches(linkage, most, resources.seed)
         self._loss, self._training = loss, training
@@ -55,24 +64,24 @@ class Trial:
         self._linkage, self._places = linkage.among(excerpt), np.searchsorted(excerpt, split.rows)
         self._grams = Grams(excerpt, split.rows, split.owners, resources.threads)
         self._folds = []
-        for held in split.folds(_FOLDS if len(split.rows) <= _MANY else _FOLDS_OF_MANY, resources.seed):
+        for held in split.folds(_FOLDS if len(split.rows) <= many_steps else _FOLDS_OF_MANY, resources.seed):
             context = self._linkage.around(self._places[held], hops)
             self._folds.append(_Fold(held, context, self._linkage.among(context)))
-        self._fits: dict[
-            tuple[Mix, Scales | None, bool, tuple[float, ...] | None], list[tuple[Trained, np.ndarray]]
-        ] = {}
+        self._fits: dict[_Training, list[tuple[Trained, np.ndarray]]] = {}
         self._beliefs: dict[Candidate, np.ndarray] = {}
 
     def beliefs(self, candidate: Candidate) -> np.ndarray:
         """For each step of the split, how well each label suits it to a model that has not seen its unit."""
         if candidate not in self._beliefs:
-            beliefs = self._beliefs[candidate] = np.empty((len(self._places), self._linkage.n_labels))
-            for fold, (trained, scores) in zip(self._folds, self._fit(candidate), strict=True):
-                bias = trained.bias(candidate)
-                scores = scores if bias is None else scores + bias.repeat(scores.shape[1] // len(bias))
-                found = fold.linkage.beliefs(scores, trained.transitions(candidate), self._loss.is_likelihood)
-                beliefs[fold.held] = found[np.searchsorted(fold.context, self._places[fold.held])]
+            self._beliefs[candidate] = self._believed(candidate, self._folds)
         return self._beliefs[candidate]
+
+    def starts_ahead(self, rival: Candidate, usual: Candidate) -> bool:
+        """Whether it makes fewer mistakes in the first folds. If not, it will hardly lead clearly."""
+        first = self._folds[: max(1, len(self._folds) // 2)]
+        held = np.concatenate([fold.held for fold in first])
+        own = self._believed(rival, first)[held].argmax(axis=1) != self.split.truth[held]
+        return bool(own.sum() < self.mistakes(usual)[held].sum())
 
     def mistakes(self, candidate: Candidate) -> np.ndarray:
         return self.beliefs(candidate).argmax(axis=1) != self.split.truth
@@ -89,16 +98,26 @@ class Trial:
         codes[rows] = self.split.truth
         return codes
 
-    def _fit(self, candidate: Candidate) -> list[tuple[Trained, np.ndarray]]:
-        """For each fold, the model of the others, and its scores on the fold's context."""
+    def _believed(self, candidate: Candidate, folds: list[_Fold]) -> np.ndarray:
+        """`beliefs`, for the steps of these first folds."""
+        beliefs = np.empty((len(self._places), self._linkage.n_labels))
+        for fold, (trained, scores) in zip(folds, self._fit(candidate, len(folds)), strict=True):
+            bias = trained.bias(candidate)
+            scores = scores if bias is None else scores + bias.repeat(scores.shape[1] // len(bias))
+            found = fold.linkage.beliefs(scores, trained.transitions(candidate), self._loss.is_likelihood)
+            beliefs[fold.held] = found[np.searchsorted(fold.context, self._places[fold.held])]
+        return beliefs
+
+    def _fit(self, candidate: Candidate, n_folds: int) -> list[tuple[Trained, np.ndarray]]:
+        """For each of so many folds, the model of the others, and its scores on the fold's context."""
         key = candidate.mix, candidate.scales, candidate.has_phases, candidate.loss_weights
-        if key not in self._fits:
-            gram = self._grams(candidate.mix)
-            as_new = self._grams.as_new(candidate.mix)
-            self._fits[key] = thread_map(
-                lambda fold: self._fit_without(fold, candidate, gram, as_new), self._folds, self._threads
+        fits = self._fits.setdefault(key, [])
+        if folds := self._folds[len(fits) : n_folds]:
+            gram, as_new = self._grams(candidate.mix), self._grams.as_new(candidate.mix)
+            fits += thread_map(
+                lambda fold: self._fit_without(fold, candidate, gram, as_new), folds, self._threads
             )
-        return self._fits[key]
+        return fits[:n_folds]
 
     def _fit_without(
         self, fold: _Fold, candidate: Candidate, gram: np.ndarray, as_new: np.ndarray | None
@@ -121,8 +140,8 @@ class Trial:
 
     def _solve(self, loss: Loss, observations: Observations, structure: Structure) -> Solution:
         training = self._training(observations, len(structure.offsets) - 1)
-        tol = _TOL_OF_PHASES if isinstance(structure, PhasedChains) else _TOL
-        rough = training._replace(tol=max(training.tol, tol), max_iter=min(training.max_iter, _MAX_PASSES))
+        tol = max(training.tol, rough_tol(structure))
+        rough = training._replace(tol=tol, max_iter=min(training.max_iter, _MAX_PASSES))
         return loss.train(observations, structure, rough)
 
     def _hops(self, linkage: Linkage) -> int:

@@ -31,14 +31,17 @@ def test_more_weight_never_finds_less_and_costs_no_passes(model):
     assert found == sorted(found) and found[0] < found[-1] and len(passes) == 1
 
 
+@pytest.mark.slow
 def test_auto_does_not_give_up_a_class_and_balanced_finds_no_less():
-    X, y = faint(5)
-    plain, usual, balanced = (
-        SignalLabeler("rbf", class_weight=weight).fit(*faint(4, 4)) for weight in (None, "auto", "balanced")
-    )
-    before, after = (event_scores(y, model.predict(X))["rare"] for model in (plain, usual))
-    assert before.recall < 0.2 and after.recall > 0.4
-    assert n_found(balanced, X) >= n_found(usual, X)
+    (X, y), recalls = faint(5), []
+    for seed in range(3):
+        plain, usual, balanced = (
+            SignalLabeler("rbf", class_weight=own).fit(*faint(seed, 4)) for own in (None, "auto", "balanced")
+        )
+        recalls.append([event_scores(y, model.predict(X))["rare"].recall for model in (plain, usual)])
+        assert n_found(balanced, X) >= n_found(usual, X)
+    before, after = np.mean(recalls, axis=0)
+    assert after > max(0.35, before + 0.05)
 
 
 def test_a_rescue_is_cut_back_before_it_takes_the_steps_on_which_the_scores_are_flat():

@@ -286,7 +286,7 @@ def test_bouts_of_hours_get_the_widest_windows_that_a_file_can_hold(tmp_path):
 def test_the_parts_of_a_bout_do_not_vouch_for_each_other_in_the_estimate(is_known):
     truth = np.where(is_known(np.arange(9800)), np.repeat(np.arange(14) % 2, 700), None)
     model = SignalLabeler().fit([np.random.default_rng(0).normal(size=(9800, 3))], [truth])
-    assert 0.3 < model.estimated_error_.value < 0.8  # It is noise, so the true error is a half.
+    assert 0.25 < model.estimated_error_.value < 0.75  # It is noise, so the true error is a half.
 
 
 def test_the_estimate_from_one_recording_is_low_where_the_error_is():

@@ -94,6 +94,16 @@ def test_new_labels_of_a_signal_attach_to_the_graph_that_was_kept(kernel, monkey
     assert warm.fit(X, labels(15)).score(X, [TRUTH] * 3) > least and warm.graph_weight_ > 0
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("tol", "is_rough"), [("auto", True), (0.01, False)])
+def test_a_warm_round_on_a_signal_stops_early_unless_tol_is_given(tol, is_rough):
+    warm = SignalLabeler(tol=tol, warm_start=True).fit(X, labels(9)).fit(X, labels(14))
+    fresh = SignalLabeler(tol=tol).fit(X, labels(14))
+    gaps = [1 - own.dual_objective_ / own.objective_ for own in (warm, fresh)]
+    assert gaps[0] > gaps[1] if is_rough else gaps[0] <= tol
+    assert warm.score(X, [TRUTH] * 3) > fresh.score(X, [TRUTH] * 3) - 0.02
+
+
 def test_the_solver_resumes():
     model = SequenceLabeler("rbf", transition_scale=0.5, warm_start=True)
     n_passes = model.fit(X, labels(20)).n_iter_
@@ -117,7 +127,7 @@ def test_the_solver_resumes():
 @both
 def test_what_the_choices_rest_on_is_noticed(kind, change):
     own, y = copy.deepcopy(X), labels(9)
-    warm = kind(RBF(), warm_start=True).fit(own, y)
+    warm = kind(RBF(), tol=0.1, warm_start=True).fit(own, y)
     change(warm, own, y)
     assert_same(warm.fit(own, y), clone(warm).fit(own, y))
 

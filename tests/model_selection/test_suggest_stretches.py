@@ -120,11 +120,11 @@ def test_little_to_choose_from():
     assert suggest(model, same, y, steps=2, count=0) == suggest(model, same[:1], y[:1], steps=2) == []
 
 
-def survey_of(points, leads, owners=(0,) * 6):
+def survey_of(points, leads, owners=(0,) * 6, counts=(3, 3)):
     """Six stretches of three points, of which the first has labels."""
     probes, places = np.arange(18).reshape(6, 3), (np.repeat(owners, 3), np.zeros(18, np.float32))
     scores = None if leads is None else np.column_stack([leads, np.zeros(18)])
-    given = probes[0], np.zeros(3, int), np.ones(6), np.zeros(6)
+    given = probes[0], np.zeros(3, int), np.array(counts), np.ones(6), np.zeros(6)
     return Survey(points.astype(np.float32), scores, *places, probes, *given)
 
 
@@ -132,6 +132,16 @@ def test_of_equal_stretches_the_one_in_doubt_or_in_a_fresh_recording_wins():
     apart, alike = np.repeat(9 * np.eye(6), 3, axis=0), np.zeros((18, 1))
     assert next(_design.in_order_of_use(survey_of(apart, np.repeat([1, 1, 1, 0, 1, 1], 3)), 0)) == 3
     assert next(_design.in_order_of_use(survey_of(alike, np.ones(18), [0, 0, 0, 0, 1, 0]), 0)) == 4
+
+
+@pytest.mark.parametrize(("counts", "stretch"), [((50, 50, 50), 3), ((50, 50, 1), 5)])
+def test_a_class_with_few_labels_is_sought_where_it_is_likeliest(counts, stretch):
+    """The model never gives the third class. Between the others, it doubts most in stretch 3."""
+    leads = np.array([2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1.2, 1.3, 2, 2, 2, 1.1, 1.4, 1.5])
+    third = np.repeat([-9, -9, -9, -9, -9, -1], 3)
+    seen = survey_of(np.repeat(9 * np.eye(6), 3, axis=0), leads, counts=counts)
+    seen = seen._replace(scores=np.column_stack([seen.scores, third]))
+    assert next(_design.in_order_of_use(seen, 0)) == stretch
 
 
 @pytest.mark.parametrize("seed", range(3))
