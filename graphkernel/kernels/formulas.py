@@ -1,6 +1,8 @@
 """Functions of two feature vectors, and the terms and scorers that are made of one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from graphkernel.kernels.terms import Resources, Scorer, Term, dot_products
 
 BLOCK_ENTRIES = 1 << 21  # Kernel values that one thread holds at a time.
 _FARTHEST, _LARGEST_SINGLE = 1e12, 1e30
-_TILE = 512  # Steps and support. Their kernel values then stay in the cache until they are used.
+_TILE = 512  # Steps that are scored at once. Their kernel values then stay in the cache until they are used.
 
 
 @stored("polynomial_formula", degree=Whole(1), gamma=Number(0), coef0=Number(0))
@@ -37,10 +39,16 @@ class GaussianFormula:
     wide_gamma: float | None  # If set, the kernel is the mean of the two Gaussians.
 
     def __call__(self, left: Matrix, right: Matrix) -> np.ndarray:
+        return self.against(right)(left)
+
+    def against(self, right: Matrix) -> Callable[[Matrix], np.ndarray]:
+        """The function of `left`, with the work on `right` done once."""
         if self.center is None or self.center.dtype != np.float32:
-            exponents = -self.gamma * squared_distances(left, right, self.center)
-        else:  # One matrix product, and no further pass over its result before the exponential.
-            exponents = self._lifted(left, 0) @ self._lifted(right, 1).T
+            return lambda left: self._of(-self.gamma * squared_distances(left, right, self.center))
+        lifted = self._lifted(right, 1).T  # One matrix product then gives the exponents.
+        return lambda left: self._of(self._lifted(left, 0) @ lifted)
+
+    def _of(self, exponents: np.ndarray) -> np.ndarray:
         if self.wide_gamma is not None:
             return (np.exp(exponents) + np.exp(self.wide_gamma / self.gamma * exponents)) / 2
         return np.exp(exponents, out=exponents)
@@ -84,13 +92,19 @@ class ExpansionScorer:
     def __call__(self, steps: Steps, threads: int) -> np.ndarray:
         scores = np.zeros((len(steps), self.coefficients.shape[1]))
 
-        def score_block(rows: slice) -> None:
-            for columns in blocks(len(self.coefficients), BLOCK_ENTRIES // _TILE):
-                values = self.formula(steps.values[rows], self.support[columns])
-                scores[rows] += values @ self.coefficients[columns].astype(values.dtype, copy=False)
+        def add_block(against: Callable[[Matrix], np.ndarray], coefficients: np.ndarray, rows: slice) -> None:
+            values = against(steps.values[rows])
+            scores[rows] += values @ coefficients.astype(values.dtype, copy=False)
 
-        thread_map(score_block, blocks(len(steps), _TILE), threads)
+        for own in blocks(len(self.coefficients), BLOCK_ENTRIES // _TILE):
+            add = partial(add_block, self._against(self.support[own]), self.coefficients[own])
+            thread_map(add, blocks(len(steps), _TILE), threads)
         return scores
+
+    def _against(self, support: Matrix) -> Callable[[Matrix], np.ndarray]:
+        if isinstance(self.formula, GaussianFormula):
+            return self.formula.against(support)
+        return lambda steps: self.formula(steps, support)
 
     def check_fits(self, n_features: int, n_labels: int) -> None:
         center = getattr(self.formula, "center", None)

@@ -72,7 +72,7 @@ class Marking(NamedTuple):
             if background:
                 is_blank = ~(labels.astype(bool) | _are_within(times, self.unsettled))
                 labels[is_blank & (is_reviewed | is_wholly_reviewed)] = background
-            labellings.append(labels if labels.astype(bool).any() else None)
+            labellings.append(labels if any(labels) else None)
         return labellings, n_differing
 
 

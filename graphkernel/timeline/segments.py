@@ -94,12 +94,15 @@ def fill_gaps(given: Iterable[Segment], runs: Sequence[Segment], times: np.ndarr
 def labels_at(times: np.ndarray, segments: Iterable[Segment], dtype: type = object) -> np.ndarray:
     """The label at each of the ascending `times`, or None where no segment covers it."""
     labels: np.ndarray = np.full(len(times), None, dtype)
-    times = nudged(times)
-    for start, end, label in segments:
-        labels[np.searchsorted(times, start) : np.searchsorted(times, end)] = label
+    segments = list(segments)
+    edges = np.array([segment[:2] for segment in segments], float)
+    for (first, stop), segment in zip(
+        np.searchsorted(times, -nudged(-edges)).tolist(), segments, strict=True
+    ):
+        labels[first:stop] = segment.label
     return labels
 
 
 def nudged(times: np.ndarray) -> np.ndarray:
     """Later by more than rounding, so that a time on a boundary always belongs to the later segment."""
-    return times + np.maximum(5e-10, 4 * np.spacing(np.abs(times)))
+    return times + np.fmax(5e-10, 4 * np.spacing(np.abs(times)))

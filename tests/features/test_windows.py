@@ -13,10 +13,10 @@ def test_means_and_powers_are_those_of_a_sliding_filter(length, width):
     at = np.arange(-3, length + 3)
     means = uniform_filter1d(series, width, mode="reflect")
     np.testing.assert_allclose(Windows(series).means(width, at), means.take(at, 1, mode="clip"), atol=1e-6)
-    finer = series.copy()
-    power = Windows(series).power_between(finer, width, into=Windows(series)).means(5, np.arange(length))
-    np.testing.assert_allclose(power, uniform_filter1d((series - means) ** 2, 5, mode="reflect"), atol=1e-5)
-    np.testing.assert_allclose(finer, means, atol=1e-6)
+    for finer in (1, 4):
+        band = uniform_filter1d(series, finer, mode="reflect") - means
+        power = Windows(series).band_means(finer, width, 5, np.arange(length))
+        np.testing.assert_allclose(power, uniform_filter1d(band**2, 5, mode="reflect"), atol=1e-5)
 
 
 def test_changes_are_the_size_of_the_gradient():

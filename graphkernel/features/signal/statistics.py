@@ -128,8 +128,7 @@ def _statistics(
         Windows, (values, changes, _size(changes) if joint is None else joint, recording.holes[None])
     )
     del changes
-    of_power = None
-    finer = values.copy()
+    finer = 1
 
     def level(width: int, by: int = 0) -> np.ndarray:
         return of_values.means(width, at + by) if width > 1 else values.take(at + by, axis=1, mode="clip")
@@ -149,8 +148,9 @@ def _statistics(
         for name, by in (("change before", -width), ("change", 0), ("change after", width)):
             yield name, "activity", width, False, of_joint.means(width, at + by)
         if width > 1:  # The band between this width and the one before.
-            of_power = of_values.power_between(finer, width, into=of_power)
-            bands = [np.sqrt(np.maximum(of_power.means(3 * width, at + by * width), 0)) for by in (-2, 0, 2)]
+            around = np.concatenate([at + by * width for by in (-2, 0, 2)])
+            powers, finer = of_values.band_means(finer, width, 3 * width, around), width
+            bands = np.split(np.sqrt(np.maximum(powers, 0)), 3, axis=1)
             yield "band", "activity", width, True, bands[1]
             for name, band in zip(("band before", "band", "band after"), bands, strict=True):
                 yield name, "activity", width, False, _size(band)
@@ -165,4 +165,4 @@ def medians_of(values: np.ndarray) -> np.ndarray:
 
 def _size(rows: np.ndarray) -> np.ndarray:
     """The root mean square over the channels."""
-    return np.sqrt(np.mean(rows * rows, axis=0, keepdims=True))
+    return np.sqrt(np.einsum("cs,cs->s", rows, rows) / len(rows))[None]

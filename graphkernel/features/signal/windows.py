@@ -3,8 +3,6 @@
 A series is mirrored beyond its ends, and a window lies as in `scipy.ndimage.uniform_filter1d`.
 """
 
-import copy
-
 import numpy as np
 
 from graphkernel._runtime.compiling import compiled_inner, compiled_leaf
@@ -23,13 +21,18 @@ class Windows:
         _means_at(self._sums, width, at.astype(np.int64, copy=False), means)
         return means
 
-    def power_between(self, finer: np.ndarray, width: int, into: "Windows | None") -> "Windows":
-        """Those of (finer - means)^2, in the memory of `into`. `finer` becomes the means of this width."""
-        if into is None:
-            into = copy.copy(self)
-            into._sums = np.empty_like(self._sums)
-        _band(self._sums, width, finer, np.empty(finer.shape[1], np.float32), into._sums)
-        return into
+    def band_means(self, finer: int, coarser: int, width: int, at: np.ndarray) -> np.ndarray:
+        """`means` of the squared difference between the sliding means of two other widths."""
+        means, length = np.empty((len(self._sums), len(at)), np.float32), self._sums.shape[1] - 1
+        at, power, sums = (
+            at.astype(np.int64, copy=False),
+            np.empty(length, np.float32),
+            np.empty((1, length + 1)),
+        )
+        for channel, own in enumerate(self._sums):  # One at a time stays in the cache.
+            _band(own, finer, coarser, power, sums[0])
+            _means_at(sums, width, at, means[channel : channel + 1])
+        return means
 
 
 def changes_of(series: np.ndarray) -> np.ndarray:
@@ -59,23 +62,35 @@ def _means_at(sums: np.ndarray, width: int, at: np.ndarray, means: np.ndarray) -
 
 
 @compiled_leaf
-def _band(sums: np.ndarray, width: int, finer: np.ndarray, means: np.ndarray, powers: np.ndarray) -> None:
-    length, half = len(means), width // 2
-    first, share = min(half, length), 1 / width
-    stop = max(first, length - width + half + 1)
-    for channel in range(len(sums)):
-        own, row = sums[channel], finer[channel]
-        for sample in range(first):
-            means[sample] = _mean(own, sample - half, width)
-        inner, later = means[first:stop], own[width:]  # Indices from 0 let the loop be vectorised.
-        for sample in range(len(inner)):
-            inner[sample] = (later[sample] - own[sample]) * share
-        for sample in range(stop, length):
-            means[sample] = _mean(own, sample - half, width)
-        for sample in range(length):
-            difference, row[sample] = row[sample] - means[sample], means[sample]
-            means[sample] = difference * difference
-        _running_sum(means, powers[channel])
+def _band(sums: np.ndarray, finer: int, coarser: int, power: np.ndarray, power_sums: np.ndarray) -> None:
+    length, widest = len(power), max(finer, coarser)
+    first = min(widest // 2, length)
+    stop = max(first, length - widest + widest // 2 + 1)
+    for start, end in ((0, first), (stop, length)):
+        for sample in range(start, end):
+            fine, coarse = (
+                _mean(sums, sample - finer // 2, finer),
+                _mean(sums, sample - coarser // 2, coarser),
+            )
+            power[sample] = (np.float32(fine) - np.float32(coarse)) ** 2
+    # Indices from 0 let the loop be vectorised.
+    inner, fine_from, coarse_from = (
+        power[first:stop],
+        sums[first - finer // 2 :],
+        sums[first - coarser // 2 :],
+    )
+    fine_to, coarse_to, fine_share, coarse_share = (
+        fine_from[finer:],
+        coarse_from[coarser:],
+        1 / finer,
+        1 / coarser,
+    )
+    for sample in range(len(inner)):
+        fine = (fine_to[sample] - fine_from[sample]) * fine_share
+        coarse = (coarse_to[sample] - coarse_from[sample]) * coarse_share
+        difference = np.float32(fine) - np.float32(coarse)
+        inner[sample] = difference * difference
+    _running_sum(power, power_sums)
 
 
 @compiled_inner
