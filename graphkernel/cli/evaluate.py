@@ -39,6 +39,10 @@ def evaluate(
 def _as_text(scores: dict[str, Any], example: str, step: str, period: float | None) -> str:
     from graphkernel.timeline.clock import SECONDS
 
+    if "tiers" in scores:
+        parts = ((tier, _as_text(own, example, step, period)) for tier, own in scores["tiers"].items())
+        return "\n\n".join(f"Tier {printable(tier)}\n\n{text}" for tier, text in parts)
+
     def amount(steps: int) -> str:
         return f"{steps:,}" if period is None else SECONDS.format_length(steps * period)
 

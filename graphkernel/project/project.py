@@ -286,8 +286,11 @@ class Project:
         from graphkernel.project.summary import summarise
 
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
-            auditor = self._auditor("A summary", runner)
-            return summarise(auditor, self._trained(), by, bins, _path(groups), _path(output))
+            audited = {
+                tier: (own._auditor("A summary", runner), own._trained())
+                for tier, own in self._by_tier().items()
+            }
+            return summarise(audited, by, bins, _path(groups), _path(output))
 
     def report(
         self,
@@ -299,12 +302,21 @@ class Project:
         groups: FilePath | None = None,
         scheduler: str | None = None,
     ) -> None:
-        """Write one HTML page on what the recordings hold, and its `tables` into a folder."""
+        """Write one HTML page on what the recordings hold, and its `tables` into a folder.
+
+        Each of several tiers gets a page and a folder of its own.
+        """
         from graphkernel.project.report import write_report
 
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
-            auditor, model = self._auditor("A report", runner), self._trained()
-            write_report(auditor, model, Path(output), _path(tables), count, by, _path(groups), runner)
+            projects = self._by_tier()
+            for own, name in zip(projects.values(), tiers.file_names(list(projects)), strict=True):
+                page, folder = (
+                    tiers.beside(Path(output), name),
+                    None if tables is None else tiers.beside(Path(tables), name),
+                )
+                auditor = own._auditor("A report", runner)
+                write_report(auditor, own._trained(), page, folder, count, by, _path(groups), runner)
 
     def predict(
         self,
@@ -321,7 +333,12 @@ class Project:
         if resume and not (path and can_resume(path)):
             raise UsageError("`resume=True` needs a file or a folder as `output=`.")
         if names := self._options.tiers:
-            self._predict_tiers(names, path, form, keep_known or resume, overwrite, scheduler)
+            if resume:
+                raise UsageError("`resume=True` takes one `tier=` at a time.")
+            outputs = tiers.outputs_of(names, path, form, self._kind.noun == "recordings")
+            for at, (project, own) in enumerate(zip(self._by_tier().values(), outputs, strict=True)):
+                again = overwrite or own in outputs[:at]
+                project.predict(own, format=form, keep_known=keep_known, overwrite=again, scheduler=scheduler)
             return
         with self._working(makes_cache=False):
             source, model = self._source(), self._trained()
@@ -342,14 +359,21 @@ class Project:
                 note(f"Wrote {path}")
 
     def evaluate(self, plot: FilePath | None = None, *, scheduler: str | None = None) -> "Evaluation":
-        """Compare the model with the labels. The result's `scores` are those of `evaluate --json`."""
+        """Compare the model with the labels. The result's `scores` are those of `evaluate --json`.
+
+        For several tiers, `scores["tiers"]` has the scores of each.
+        """
         from graphkernel.project.evaluation import evaluate
 
+        projects, found = self._by_tier(), {}
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
-            source = self._source()
-            if plot is not None:
-                check_plot_destination(Path(plot), source.inputs())
-            return evaluate(source, self._trained(), _path(plot), runner)
+            for (tier, own), name in zip(projects.items(), tiers.file_names(list(projects)), strict=True):
+                source, picture = own._source(), None if plot is None else tiers.beside(Path(plot), name)
+                if picture is not None:
+                    check_plot_destination(picture, source.inputs())
+                found[tier] = evaluate(source, own._trained(), picture, runner)
+        scores = {"tiers": {tier: own.scores for tier, own in found.items()}}
+        return found.get(None) or found[tier]._replace(scores=scores)
 
     def ablate(
         self,
@@ -390,27 +414,13 @@ class Project:
         )
         return project
 
-    def _predict_tiers(
-        self,
-        names: Sequence[str],
-        path: Path | None,
-        form: str | None,
-        goes_on: bool,
-        overwrite: bool,
-        scheduler: str | None,
-    ) -> None:
-        if goes_on or not self._trained().tiers:
-            raise UsageError(
-                "`keep_known=True`, `resume=True` and a model of one tier take one `tier=` at a time."
-            )
-        projects, outputs = (
-            map(self._of_tier, names),
-            tiers.outputs_of(names, path, form, self._kind.noun == "recordings"),
-        )
-        for at, (project, output) in enumerate(zip(list(projects), outputs, strict=True)):
-            project.predict(
-                output, format=form, overwrite=overwrite or output in outputs[:at], scheduler=scheduler
-            )
+    def _by_tier(self) -> dict[str | None, "Project"]:
+        """A project for each of the model's tiers, or this one under None."""
+        if not (names := self._options.tiers):
+            return {None: self}
+        if not self._trained().tiers:
+            raise UsageError("A model of one tier takes one `tier=` at a time.")
+        return {tier: self._of_tier(tier) for tier in names}
 
     def _auditor(self, what: str = "An audit", runner: Runner | None = None) -> "Auditor":
         from graphkernel.project.audit.auditor import Auditor

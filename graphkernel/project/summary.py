@@ -1,7 +1,7 @@
 """A tidy table of each label's time and bouts: by recording, by bin of time and by group."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,27 +33,30 @@ _MOST_ROWS = 1_000_000
 
 
 def summarise(
-    auditor: Auditor,
-    model: SavedModel,
+    tiers: Mapping[str | None, tuple[Auditor, SavedModel]],
     by: str | Sequence[str] | None,
     bins: float | str | None,
     sheet: Path | None,
     output: Path | None,
 ) -> list[Row]:
-    source, path = auditor.source, None if output == Path("-") else output
-    recordings = {name: subject.recording for name, subject in source.shelf.subjects.items()}
-    width = None if bins is None else _width_of(str(bins), source, len(model.estimator.classes_))
-    grouping = Grouping.of(source, by, sheet)
-    if path is not None:
-        check_destination(path, SUMMARY, source.inputs(grouping.sheet and grouping.sheet.path))
-    checked = auditor.checked(model)
-    budgets = budgets_of(checked, list(recordings), grouping)
-    rows = list(Table(recordings, checked.tallies, budgets, grouping).rows(width))
+    """One tier goes by None. The rows of several also say which they are of."""
+    path, rows, is_audited = None if output == Path("-") else output, list[Row](), False
+    for tier, (auditor, model) in tiers.items():
+        source = auditor.source
+        recordings = {name: subject.recording for name, subject in source.shelf.subjects.items()}
+        width = None if bins is None else _width_of(str(bins), source, len(model.estimator.classes_))
+        grouping = Grouping.of(source, by, sheet)
+        if path is not None:
+            check_destination(path, SUMMARY, source.inputs(grouping.sheet and grouping.sheet.path))
+        checked = auditor.checked(model)
+        budgets = budgets_of(checked, list(recordings), grouping)
+        rows += Table(recordings, checked.tallies, budgets, grouping, tier).rows(width)
+        is_audited |= bool(budgets.audited)
     if output is not None:
         write_csv(list(rows[0]), ([*map(_cell, row.values())] for row in rows), path)
     if path is not None:
         note(f"Wrote {path}")
-    if budgets.audited:
+    if is_audited:
         note(LIMIT_OF_INTERVALS)
     else:
         note("These are the model's own figures. To correct them, answer some random clips with `audit`.")
@@ -84,6 +87,7 @@ class Table:
         tallies: dict[str, Tally],
         budgets: Budgets,
         grouping: Grouping,
+        tier: str | None,
     ):
         self._recordings, self._tallies, self._budgets, self._sheet = (
             recordings,
@@ -92,14 +96,15 @@ class Table:
             grouping.sheet,
         )
         self._codes = {label: code for code, label in enumerate(budgets.whole.shares)}
-        self._unit = "steps" if next(iter(recordings.values())).clock.style == "rows" else "seconds"
+        unit = "steps" if next(iter(recordings.values())).clock.style == "rows" else "seconds"
+        self._blank: Row = dict.fromkeys(COLUMNS) | {"unit": unit} | ({"tier": tier} if tier else {})
         # The sheet's other columns come along, for a statistical model of animals within treatments.
         self._carried = {
-            own: own + "_" * (own in COLUMNS) for own in (self._sheet.columns if self._sheet else ())
+            own: own + "_" * (own in self._blank) for own in (self._sheet.columns if self._sheet else ())
         }
 
     def rows(self, width: float | None) -> Iterator[Row]:
-        blank = dict.fromkeys([*COLUMNS, *self._carried.values()]) | {"unit": self._unit}
+        blank = self._blank | dict.fromkeys(self._carried.values())
         return (blank | row for row in self._rows(width))
 
     def _rows(self, width: float | None) -> Iterator[Row]:

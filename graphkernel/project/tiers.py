@@ -56,13 +56,21 @@ def outputs_of(tiers: Sequence[str], output: Path | None, form: str | None, is_s
     form = form or (None if is_file else "textgrid" if output.is_dir() or is_sound else "csv")
     if form in _WITH_TIERS or (is_file and output.suffix.lower() in _WITH_TIERS.values()):
         return [output] * len(tiers)
-    names = [re.sub(r"[^\w-]", "_", tier) for tier in tiers]
+    has_folders = form not in (None, "csv", "intervals") and not is_file
+    return [output / name if has_folders else beside(output, name) for name in file_names(tiers)]
+
+
+def file_names(tiers: Sequence[str | None]) -> list[str]:
+    """The only tier, None, needs no name."""
+    names = [re.sub(r"[^\w-]", "_", tier or "") for tier in tiers]
     if len({name.casefold() for name in names}) < len(names):
-        raise UsageError("Two tiers would have files of one name. Predict one at a time, with `tier=`.")
-    if form not in (None, "csv", "intervals") and not is_file:
-        return [output / name for name in names]
-    stem, dot, ending = output.name.partition(".")
-    return [output.with_name(f"{stem}-{name}{dot}{ending}") for name in names]
+        raise UsageError("Two tiers would have files of one name. Take one at a time, with `tier=`.")
+    return names
+
+
+def beside(path: Path, name: str) -> Path:
+    stem, dot, ending = path.name.partition(".")
+    return path.parent / f"{stem}-{name}{dot}{ending}" if name else path
 
 
 def _labels(model: SavedModel, tier: str) -> set[str]:

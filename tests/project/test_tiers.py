@@ -43,6 +43,49 @@ def test_other_formats_get_an_output_for_each(model):
     assert read_annotation(Path("tracks/gait/b.txt")) == TRUTH["gait"]
 
 
+def test_figures_are_those_of_each_tier_alone(model):
+    whole, alone = (
+        Project("logs", model=model),
+        {tier: Project("logs", model=model, tier=tier) for tier in TRUTH},
+    )
+    assert whole.summary() == [row | {"tier": tier} for tier, own in alone.items() for row in own.summary()]
+    with pytest.warns(UserWarning, match="flatter"):
+        assert whole.evaluate("c.png").scores == {
+            "tiers": {tier: own.evaluate().scores for tier, own in alone.items()}
+        }
+    assert Path("c-gait.png").exists() and Path("c-voice.png").exists()
+    printed = CliRunner().invoke(main, ["evaluate", "logs", "-m", model]).stdout
+    assert (
+        printed.index("Tier gait")
+        < printed.index("walk")
+        < printed.index("Tier voice")
+        < printed.index("\ncall")
+    )
+    for _ in range(2):  # It knows its own table again.
+        assert CliRunner().invoke(main, ["summary", "logs", "-m", model, "-o", "s.csv"]).exit_code == 0
+    assert pd.read_csv("s.csv").groupby("tier")["label"].agg(set).tolist() == [
+        {"none", "walk"},
+        {"call", "none"},
+    ]
+
+
+def test_each_tier_has_a_report(model):
+    Project("logs", model=model).report(tables="tables", count=0)
+    assert (
+        ">call<" in Path("report-voice.html").read_text()
+        and ">call<" not in Path("report-gait.html").read_text()
+    )
+    assert set(pd.read_csv("tables-voice/bouts.csv")["label"]) == {"call", "none"}
+
+
+@pytest.mark.parametrize(("form", "path"), [("textgrid", "out/a.TextGrid"), ("elan", "out/a.eaf")])
+def test_known_labels_are_kept_on_every_tier(model, form, path):
+    with open("logs/a_labels.csv", "a") as file:
+        file.write("2,4,walk,gait\n1,3,call,voice\n")
+    Project("logs", model=model).predict("out", format=form, keep_known=True)
+    assert [read_annotation(path, tier=tier)[0] for tier in TRUTH] == [(2, 4, "walk"), (1, 3, "call")]
+
+
 def test_other_work_takes_one_tier(model):
     with pytest.raises(InputError, match="Choose 'gait' or 'voice' with `tier=`"):
         Project("logs", model=model).bouts()
