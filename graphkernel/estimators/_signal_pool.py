@@ -1,5 +1,6 @@
 """Which samples of the recordings become the steps that training sees."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from graphkernel._data.sequences import Steps, offsets_of
 from graphkernel._runtime.threads import thread_count
 from graphkernel.features.signal.transformer import SignalFeatures
 from graphkernel.learning.linkage import ChainLinkage
-from graphkernel.selection.place import place_matters
+from graphkernel.selection.place import moves_as_one, place_matters, tells_better
 from graphkernel.selection.signals import Metric
 from graphkernel.selection.split import Split
 
@@ -95,22 +96,40 @@ class DescribedPool(NamedTuple):
         )
         return cls(features, stride, metric, Steps(metric.placed(values), pool.offsets), rows), pool
 
-    def needs_place(
-        self, pool: SignalPool, sequences: SequenceStream, groups: np.ndarray | None, seed: int
-    ) -> bool:
-        """Whether these are features of a body, and its place would tell the labels better."""
-        if (body := self.features._body) is None:
-            return False
-        linkage = ChainLinkage(pool.offsets, int(pool.codes.max()) + 1, 1)
-        points = self.steps.values[:, : self.metric.blocks["rows"].start]
-        split = Split.of(linkage, pool.codes, pool.sources, groups)
-        return place_matters(body, sequences, pool.samples, points, split, seed)
+    @property
+    def points(self) -> np.ndarray:
+        """The steps in the learnt metric, without the plain rows."""
+        return self.steps.values[:, : self.metric.blocks["rows"].start]
 
     def followed_by(self, pieces: SignalPool, sequences: SequenceStream, n_jobs: int | None) -> Steps:
         """These steps, and then those of the pieces in the same metric."""
         added = self.metric.placed(self.rows.rows(sequences, pieces.samples, n_jobs))
         offsets = np.append(self.steps.offsets, len(self.steps) + pieces.offsets[1:])
         return Steps(np.vstack([self.steps.values, added]), offsets)
+
+
+def best_described(
+    learn: Callable[[str], tuple[DescribedPool, SignalPool]],
+    sequences: SequenceStream,
+    groups: np.ndarray | None,
+    seed: int,
+) -> tuple[DescribedPool, SignalPool]:
+    """What is named like points is a body, unless held-out labels favour its plain columns or its place.
+
+    `learn` takes the `points` of `SignalFeatures`.
+    """
+    described, pool = learn("body")
+    if (body := described.features._body) is None:
+        return described, pool
+    linkage = ChainLinkage(pool.offsets, int(pool.codes.max()) + 1, 1)
+    split = Split.of(linkage, pool.codes, pool.sources, groups)
+    if split.can_tell() and not moves_as_one(body, sequences, pool.samples):
+        plain, own = learn("columns")
+        if tells_better(plain.points[own.codes != UNKNOWN], described.points[split.rows], split, seed):
+            return plain, own
+    if place_matters(body, sequences, pool.samples, described.points, split, seed):
+        return learn("body and place")
+    return described, pool
 
 
 def _in_steps(labels: LabelRuns, stride: int, firsts: np.ndarray) -> LabelRuns:

@@ -1,7 +1,6 @@
 """The estimator for raw signals."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from graphkernel._data.schema import REAL, Field, stored
 from graphkernel._data.sequence_stream import SequenceStream
 from graphkernel.estimators._chains import ChainLabeler, _check_label_count
 from graphkernel.estimators._fitting import Fitting, Problem
-from graphkernel.estimators._signal_pool import DescribedPool, SignalPool
+from graphkernel.estimators._signal_pool import DescribedPool, SignalPool, best_described
 from graphkernel.estimators.base import STORED_FIELDS, fitted_model, input_fields, learned
 from graphkernel.features.signal.points import USUAL_LIKELIHOOD
 from graphkernel.features.signal.timescales import Timescales
@@ -29,7 +28,6 @@ from graphkernel.model.explanation import explain_signal
 
 _USUAL_PERSISTENCE = 2.0  # For single labelled samples, which show no transitions.
 _USUAL_BALANCE = 0.25  # Stretches are a rough sample of the classes, so their shares are only partly trusted.
-_MANY_STEPS = 800  # Alike steps make each solve slow.
 
 
 @stored(
@@ -156,7 +154,7 @@ class SignalLabeler(ChainLabeler):
             wishes,
             usual_persistence=_USUAL_PERSISTENCE * is_scattered,
             usual_balance=_USUAL_BALANCE,
-            many_steps=_MANY_STEPS,
+            is_signal=True,
         )
         wishes = self._with_phases(wishes, problem, fitting.loss)
         statistics = features._statistics()
@@ -191,19 +189,18 @@ class SignalLabeler(ChainLabeler):
         else:
             timescales = Timescales.of(labels)
             fitting.announce(f"Describing the signal in windows of up to {timescales.widths[-1]:,} samples")
-            learn = partial(
-                DescribedPool.learn,
-                sequences,
-                labels,
-                timescales.stride,
-                described,
-                fitting.seed,
-                self.n_jobs,
-            )
-            features = partial(SignalFeatures, timescales.widths, min_likelihood=self.min_likelihood)
-            described, pool = learn(features("columns" if _picks_columns(self.kernel) else "body"))
-            if described.needs_place(pool, sequences, groups, fitting.seed):
-                described, pool = learn(features("body and place"))
+            earlier = described
+
+            def learn(points: str) -> tuple[DescribedPool, SignalPool]:
+                features = SignalFeatures(timescales.widths, points, self.min_likelihood)
+                return DescribedPool.learn(
+                    sequences, labels, timescales.stride, earlier, fitting.seed, self.n_jobs, features
+                )
+
+            if _picks_columns(self.kernel):
+                described, pool = learn("columns")
+            else:
+                described, pool = best_described(learn, sequences, groups, fitting.seed)
             steps, codes, sources, n_drawn = described.steps, pool.codes, pool.sources, None
             if not self.warm_start:
                 described.rows.chunks.clear()  # Training can use the memory.

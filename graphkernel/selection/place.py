@@ -1,4 +1,4 @@
-"""Whether the labels of a pose track depend on where the body is, or which way it moves."""
+"""Whether the labels of a pose track depend on where the body is, and whether it is a body at all."""
 
 from dataclasses import replace
 
@@ -19,6 +19,7 @@ from graphkernel.selection.split import Split
 
 _MOST_STEPS, _TREES = 600, 15
 _SHARES = (0.5, 0.9)
+_SAMPLES_FOR_THE_MOVES, _MOST_APART = 500, 0.5  # Tracked animals are under 0.3 apart, and sensors over 0.9.
 
 
 def place_matters(
@@ -30,14 +31,42 @@ def place_matters(
         return False
     place = _place_at(body, sequences, samples[split.rows])
     place *= np.sqrt(importances_of(place, split.truth, seed, 1, _TREES))
-    width, values = points.shape[1], np.hstack([points[split.rows], place], dtype=np.float32)
+    screening, alone, where = _side_by_side(points[split.rows], place, split, seed)
+    return screening.best([alone, *(alone.blended(where, share) for share in _SHARES)], CLEAR) != alone
+
+
+def moves_as_one(body: Body, sequences: SequenceStream, samples: np.ndarray) -> bool:
+    """Whether most points go where some other one goes. The axes of sensors, such as `thigh_x`, do not."""
+    samples = samples[:: 1 + len(samples) // _SAMPLES_FOR_THE_MOVES]
+    rows = np.asarray(sequences.rows(samples, "Looking at the places"), float)[:, body.columns]
+    is_within = np.diff(np.searchsorted(sequences.offsets, samples, side="right")) == 0
+    moves = np.diff(rows, axis=0)[is_within].reshape(-1, rows.shape[2])
+    is_seen, moves = np.isfinite(moves), np.nan_to_num(moves)
+    sizes = (moves**2).T @ is_seen  # Of one point's moves, while the other is seen too.
+    apart = 1 - 2 * (moves.T @ moves) / (sizes + sizes.T + 1e-300)
+    np.fill_diagonal(apart, np.inf)
+    return bool(np.median(apart.min(axis=1)) < _MOST_APART)
+
+
+def tells_better(rival: np.ndarray, usual: np.ndarray, split: Split, seed: int) -> bool:
+    """Of two descriptions of the split's steps."""
+    few = split.single_steps(_MOST_STEPS, seed)
+    if not few.can_tell():
+        return False
+    own = np.searchsorted(split.rows, few.rows)
+    screening, *mixes = _side_by_side(usual[own], rival[own], few, seed)
+    return screening.best(mixes, 0) != mixes[0]
+
+
+def _side_by_side(one: np.ndarray, other: np.ndarray, split: Split, seed: int) -> tuple[Screening, Mix, Mix]:
+    """An RBF on each description of the split's steps."""
+    width, values = one.shape[1], np.hstack([one, other], dtype=np.float32)
     pool, resources = Steps(values, np.array([0, len(values)])), for_signals(Resources(seed))
-    alone, where = (
+    first, second = (
         Mix.of(Part.fit(OnBlock(RBF(), *ends), pool, resources))
         for ends in ((0, width), (width, values.shape[1]))
     )
-    screening = Screening(replace(split, rows=np.arange(len(values)), owners=None), resources)
-    return screening.best([alone, *(alone.blended(where, share) for share in _SHARES)], CLEAR) != alone
+    return Screening(replace(split, rows=np.arange(len(values)), owners=None), resources), first, second
 
 
 def _place_at(body: Body, sequences: SequenceStream, samples: np.ndarray) -> np.ndarray:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from poses import PARTS, as_frame, filmed_otherwise, wandering
 
@@ -64,6 +65,17 @@ def test_place_counts_where_the_labels_depend_on_it():
     model = SignalLabeler("rbf").fit(X[:3], y[:3])
     assert model.score(X[3:], y[3:]) > 0.93
     assert "Their place counts too" in model.explain()[1]
+
+
+def test_sensors_that_are_named_like_points_are_read_as_columns():
+    """Lying on either side turns both sensors, and changes no distance between their readings."""
+    rng, side = np.random.default_rng(0), np.arange(1200) // 100 % 2
+    names = [f"{place}_{axis}" for place in ("back", "thigh") for axis in "xyz"]
+    X = [pd.DataFrame(rng.normal(size=(1200, 6)), columns=names) for _ in range(4)]
+    for frame in X:
+        frame[["back_x", "thigh_x"]] += np.outer(2 * side - 1, [0.5, -0.5])
+    model = SignalLabeler("rbf").fit(X[:3], [side] * 3)
+    assert model.score(X[3:], [side]) > 0.95 and not any("place" in line for line in model.explain())
 
 
 def test_a_hundred_points_keep_the_one_that_matters_among_few_channels():
