@@ -75,7 +75,7 @@ def test_each_tier_has_a_report(model):
         ">call<" in Path("report-voice.html").read_text()
         and ">call<" not in Path("report-gait.html").read_text()
     )
-    assert set(pd.read_csv("tables-voice/bouts.csv")["label"]) == {"call", "none"}
+    assert set(pd.read_csv("tables-voice/labels.csv")["label"]) == {"call", "none"}
 
 
 @pytest.mark.parametrize(("form", "path"), [("textgrid", "out/a.TextGrid"), ("elan", "out/a.eaf")])
