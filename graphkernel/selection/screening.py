@@ -16,14 +16,13 @@ from graphkernel.kernels.terms import Resources
 from graphkernel.selection.mixes import Grams, Mix
 from graphkernel.selection.split import Split
 
-MAX_STEPS = 1200
 _RIDGE, _RIDGE_OF_SQUARES = 1.0, 0.3
 _SHARPEST = 2.0  # For scores of unit variance. Without a limit, all mixes that make no mistake would tie.
 
 
 class Screening:
     def __init__(self, split: Split, resources: Resources):
-        self.split = split.single_steps(MAX_STEPS, resources.seed)
+        self.split = split.single_steps(resources.n_screened, resources.seed)
         self.grams = Grams(self.split.rows, self.split.rows, split.owners, resources.threads)
         self._threads, self._learnable = resources.threads, self.split.learnable()
         self._labels = np.unique(self.split.truth, return_inverse=True)[1]

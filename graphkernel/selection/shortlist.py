@@ -14,7 +14,7 @@ from graphkernel.kernels.base import NAMED_KERNELS
 from graphkernel.kernels.representation import GRAM_UP_TO
 from graphkernel.kernels.terms import Resources
 from graphkernel.selection.mixes import Mix, Part
-from graphkernel.selection.screening import MAX_STEPS, Screening
+from graphkernel.selection.screening import Screening
 from graphkernel.selection.split import Split
 
 _LEAST_UNLABELLED = 0.02  # A smaller share, such as the last frames of recordings, is not worth a graph.
@@ -79,26 +79,22 @@ def shortlist(menu: Menu, split: Split, n_steps: int, resources: Resources) -> S
     graphs = menu.graphs() if len(split.rows) <= (1 - _LEAST_UNLABELLED) * n_steps else []
     if not (graphs or menu.surroundings or len(menu.views) > 1):
         return Shortlist(menu.views[0], menu.views[0])
-    screening = Screening(split, resources)
+    screening, is_whole = Screening(split, resources), len(split.rows) <= resources.n_screened
     favourite = base = screening.best(menu.views, CLEAR)
     if graphs:
-        favourite = _with_graphs(base, graphs, menu.doubts_graphs, screening, len(split.rows))
+        favourite = _with_graphs(base, graphs, menu.doubts_graphs, screening, is_whole)
     if menu.surroundings:
         favourite, base = (_with_surroundings(mix, menu.surroundings, screening) for mix in (favourite, base))
     mixes = (base, favourite) if menu.doubts_graphs else (favourite, base)
-    saw_all = len(split.rows) <= MAX_STEPS and screening.split.can_tell()
     if (
-        saw_all
+        is_whole
+        and screening.split.can_tell()
         and not (menu.surroundings or menu.doubts_graphs)
         and screening.leads(favourite, base, _BEYOND_DOUBT)
     ):
         mixes = favourite, favourite  # That spares the trial a third of its work.
     found = Shortlist(*mixes, *screening.agreement(Mix.of(*graphs)) if graphs else ())
-    if (
-        split.kind == "group"
-        and len(split.rows) > MAX_STEPS
-        and found.favourite.graph_weight() > base.graph_weight()
-    ):
+    if split.kind == "group" and not is_whole and found.favourite.graph_weight() > base.graph_weight():
         # A sample of the labels overrates the graphs, and on a new group too much of them does harm.
         return found._replace(weaker=tuple(base.blended(favourite, share) for share in _WEAKER))
     return found
@@ -111,13 +107,13 @@ def _with_surroundings(mix: Mix, surroundings: Part, screening: Screening) -> Mi
 
 
 def _with_graphs(
-    base: Mix, graphs: list[Part], is_doubted: bool, screening: Screening, n_labelled: int
+    base: Mix, graphs: list[Part], is_doubted: bool, screening: Screening, is_whole: bool
 ) -> Mix:
     together = Mix.of(*graphs)
     if not screening.split.can_tell():  # As with one label a class, when only the graphs can help.
         return base if is_doubted else base.blended(together, _SHARES_TOGETHER[-1])
     shares = list(_SHARES_TOGETHER)
-    if n_labelled <= MAX_STEPS:  # The graphs' worth falls as labels grow, so a sample overrates them.
+    if is_whole:  # The graphs' worth falls as labels grow, so a sample overrates them.
         shares.append(_SHARE_FOR_FEW_LABELS)
     mixes = [base] if is_doubted else [base, *(base.blended(together, share) for share in shares)]
     mixes += [base.blended(Mix.of(graph), share) for share in _SHARES_ALONE for graph in graphs]

@@ -109,8 +109,10 @@ class Metric:
 
 
 def for_signals(resources: Resources) -> Resources:
-    """Their features are bounded. So a few steps show a scale, and even the farthest keep three digits."""
-    return replace(resources, rounds_up_to=5000, n_for_a_scale=300)
+    """Their features are bounded, so even the farthest steps keep three digits. Few steps show as much as
+    many, since neighbours are alike.
+    """
+    return replace(resources, rounds_up_to=5000, n_for_a_scale=300, n_screened=700)
 
 
 def importances_of(

@@ -1,3 +1,5 @@
+from functools import partial
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -10,7 +12,6 @@ from graphkernel._data.sequences import stack
 from graphkernel.datasets import load_webkb
 from graphkernel.kernels import Manifold
 from graphkernel.kernels.terms import Resources
-from graphkernel.selection import shortlist
 from graphkernel.selection.screening import calibrated_likelihoods, held_out_residuals
 from graphkernel.selection.trial import Trial
 
@@ -91,7 +92,7 @@ def test_the_estimate_shows_that_the_graph_cannot_place_a_new_group():
 def test_with_groups_and_many_labels_the_trial_may_halve_the_graphs_share(has_groups, monkeypatch):
     points, labels = make_moons(600, noise=0.05, random_state=0)
     X, y, groups = points[:, None], hide(labels[:, None], 40), np.arange(600) % 8 if has_groups else None
-    monkeypatch.setattr(shortlist, "MAX_STEPS", 20)
+    monkeypatch.setattr("graphkernel.estimators._fitting.Resources", partial(Resources, n_screened=20))
     usual = SequenceLabeler().fit(X, y, groups).graph_weight_
 
     def mistakes(trial, candidate):  # Fewest at half the usual share.
