@@ -9,6 +9,7 @@ import numpy as np
 from graphkernel._data.column_names import column_key
 from graphkernel._runtime.errors import InputError
 from graphkernel._runtime.warning import Remark, warn
+from graphkernel.features.signal.points import without_unlikely
 from graphkernel.io.dataset import Dataset, group_numbered_rows
 from graphkernel.io.tables.header import ColumnChoice
 from graphkernel.io.tables.pacing import on_clock
@@ -80,13 +81,13 @@ def as_recording(
     return group_numbered_rows(values, labels, np.zeros(len(values), np.int32), [name], names)
 
 
-def on_one_clock(parts: Sequence[Dataset], name: str, holes: bool, path: FilePath) -> Dataset:
+def on_one_clock(parts: Sequence[Dataset], name: str, choice: ColumnChoice, path: FilePath) -> Dataset:
     """One recording with the channels of all the `parts`, at the times of the fastest.
 
-    The others are interpolated, but never across a gap. Time that only some cover has `holes` in the rest, or
-    is left out.
+    The others are interpolated, but never across a gap. Time that only some cover has holes in the rest, or
+    is left out if the `choice` takes none.
     """
-    pieces = [part.timelines or [] for part in parts]
+    pieces, holes = [part.timelines or [] for part in parts], choice.holes
     fastest = min(pieces, key=lambda own: max(own, key=lambda each: each.duration).period)
     names = [column for part in parts for column in part.feature_names or ()]
     times = _times_of_all(fastest, [each for own in pieces for each in own], len(names), path)
@@ -95,7 +96,9 @@ def on_one_clock(parts: Sequence[Dataset], name: str, holes: bool, path: FilePat
     for part, own in zip(parts, pieces, strict=True):
         for steps, given, timeline in zip(part.data, part.target, own, strict=True):
             covered = slice(*np.searchsorted(times, timeline.edges[[0, -1]] - _slack(fastest[0])))
-            for at, channel in enumerate(np.asarray(steps).T, first):
+            # A lost point may lie anywhere, and would pull its neighbours there.
+            trusted = without_unlikely(np.asarray(steps), part.feature_names, holes * choice.min_likelihood)
+            for at, channel in enumerate(trusted.T, first):
                 values[covered, at] = np.interp(times[covered], timeline.starts, channel)
             if given is not None:
                 held = given[np.searchsorted(timeline.edges[1:-1], times[covered], side="right")]

@@ -133,7 +133,11 @@ class ColumnChoice:
         except ValueError as error:
             raise InputError(f"{error}", place) from None
         if not features:
-            raise InputError("there is no column of features.", place)
+            raise InputError(
+                "there is no column of features. If this is an annotation, give it the header "
+                "`start,end,label`, and leave the end of a point event empty.",
+                place,
+            )
         if label is not None and label in (sequence, time, group, *features):
             raise InputError(f"{self.label!r} cannot hold the labels and serve another purpose too.", place)
         if not names[0] and self.features is None:

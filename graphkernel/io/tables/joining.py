@@ -83,7 +83,7 @@ def read_joined(join: Join, choice: ColumnChoice) -> Dataset:
     joined = []
     for name, own in recordings.items():
         _check_clocks(own)
-        dataset = on_one_clock(list(own.values()), name, choice.holes, place)
+        dataset = on_one_clock(list(own.values()), name, choice, place)
         group = next((part.groups[0] for part in own.values() if part.groups), None)
         dataset = replace(dataset, groups=None if group is None else [group] * len(dataset.names))
         joined.append(

@@ -79,7 +79,7 @@ def read_series(file: Hdf5, choice: ColumnChoice) -> Dataset:
     for group, own in wanted.items():
         on_clocks.setdefault(_clock_key(file, group), []).append(own)
     parts = [_on_own_clock(file, own, choice) for own in on_clocks.values()]
-    dataset = on_one_clock(parts, name_of(path), choice.holes, path) if parts[1:] else parts[0]
+    dataset = on_one_clock(parts, name_of(path), choice, path) if parts[1:] else parts[0]
     assert dataset.timelines is not None
     remark_on_own_rate(1 / dataset.timelines[0].period, choice, path)
     units = [
