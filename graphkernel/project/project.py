@@ -311,10 +311,8 @@ class Project:
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
             projects = self._by_tier()
             for own, name in zip(projects.values(), tiers.file_names(list(projects)), strict=True):
-                page, folder = (
-                    tiers.beside(Path(output), name),
-                    None if tables is None else tiers.beside(Path(tables), name),
-                )
+                page = tiers.beside(Path(output), name)
+                folder = None if tables is None else tiers.beside(Path(tables), name)
                 auditor = own._auditor("A report", runner)
                 write_report(auditor, own._trained(), page, folder, count, by, _path(groups), runner)
 

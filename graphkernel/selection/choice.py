@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -85,9 +84,10 @@ def choose(
         # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
         best = best._replace(allowance=_powers((counts + 1) / counts, 1))
     many_steps = _MANY_STEPS_OF_A_SIGNAL if wishes.is_signal else _MANY_STEPS
-    trial_on = partial(
-        Trial, linkage, loss=loss, training=training, resources=resources, many_steps=many_steps
-    )
+
+    def trial_on(own: Split) -> Trial:
+        return Trial(linkage, own, loss, training, resources, many_steps)
+
     trial = trial_on(split) if wishes.holds_out and _is_enough(split) else None
     if trial is None or not _is_enough(trial.split):
         return Choice(_with_weights(best, wishes.class_weights, 1.0))

@@ -95,10 +95,8 @@ def labels_at(times: np.ndarray, segments: Iterable[Segment], dtype: type = obje
     """The label at each of the ascending `times`, or None where no segment covers it."""
     labels: np.ndarray = np.full(len(times), None, dtype)
     segments = list(segments)
-    edges = np.array([segment[:2] for segment in segments], float)
-    for (first, stop), segment in zip(
-        np.searchsorted(times, -nudged(-edges)).tolist(), segments, strict=True
-    ):
+    edges = -nudged(-np.array([segment[:2] for segment in segments], float))  # They are fewer than the times.
+    for (first, stop), segment in zip(np.searchsorted(times, edges).tolist(), segments, strict=True):
         labels[first:stop] = segment.label
     return labels
 

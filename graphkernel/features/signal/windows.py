@@ -24,14 +24,10 @@ class Windows:
     def band_means(self, finer: int, coarser: int, width: int, at: np.ndarray) -> np.ndarray:
         """`means` of the squared difference between the sliding means of two other widths."""
         means, length = np.empty((len(self._sums), len(at)), np.float32), self._sums.shape[1] - 1
-        at, power, sums = (
-            at.astype(np.int64, copy=False),
-            np.empty(length, np.float32),
-            np.empty((1, length + 1)),
-        )
+        power, sums = np.empty(length, np.float32), np.empty((1, length + 1))
         for channel, own in enumerate(self._sums):  # One at a time stays in the cache.
             _band(own, finer, coarser, power, sums[0])
-            _means_at(sums, width, at, means[channel : channel + 1])
+            _means_at(sums, width, at.astype(np.int64, copy=False), means[channel : channel + 1])
         return means
 
 
@@ -68,23 +64,13 @@ def _band(sums: np.ndarray, finer: int, coarser: int, power: np.ndarray, power_s
     stop = max(first, length - widest + widest // 2 + 1)
     for start, end in ((0, first), (stop, length)):
         for sample in range(start, end):
-            fine, coarse = (
-                _mean(sums, sample - finer // 2, finer),
-                _mean(sums, sample - coarser // 2, coarser),
-            )
+            fine = _mean(sums, sample - finer // 2, finer)
+            coarse = _mean(sums, sample - coarser // 2, coarser)
             power[sample] = (np.float32(fine) - np.float32(coarse)) ** 2
-    # Indices from 0 let the loop be vectorised.
-    inner, fine_from, coarse_from = (
-        power[first:stop],
-        sums[first - finer // 2 :],
-        sums[first - coarser // 2 :],
-    )
-    fine_to, coarse_to, fine_share, coarse_share = (
-        fine_from[finer:],
-        coarse_from[coarser:],
-        1 / finer,
-        1 / coarser,
-    )
+    inner = power[first:stop]  # Indices from 0 let the loop be vectorised.
+    fine_from, coarse_from = sums[first - finer // 2 :], sums[first - coarser // 2 :]
+    fine_to, coarse_to = fine_from[finer:], coarse_from[coarser:]
+    fine_share, coarse_share = 1 / finer, 1 / coarser
     for sample in range(len(inner)):
         fine = (fine_to[sample] - fine_from[sample]) * fine_share
         coarse = (coarse_to[sample] - coarse_from[sample]) * coarse_share
