@@ -45,7 +45,6 @@ _SINGULARS = {"days": r"\bday\b", "h": r"\bhour\b", "min": r"\bminute\b"}
 _WITH_SECONDS = r" *\d[^:]*:\d\d:[0-5]\d([.,]\d{1,6})?( ?[AP]M)?"
 _UP_TO_THE_ZONE = r"^[^:]*:[\d:.,]+"
 _EPOCH_SECONDS = (9e8, 2.5e9)  # From 1998 to 2049.
-_RISES_FOR_A_UNIT = 100_000
 _LONGEST_PLAIN_STEP = 2  # Numbers that rise by this much are as likely to be milliseconds as seconds.
 _LATEST = 1e11  # Seconds. Later times cannot be told apart to a millisecond's hundredth.
 _DAY = 86400
@@ -197,8 +196,7 @@ def _unit_of(values: np.ndarray, heading: str, place_of: PlaceOf, order: np.ndar
         return UNITS[named[0]]
     changes = np.diff(values if order is None else values[order])
     is_rise = changes > 0
-    rises = changes[is_rise]
-    step = float(np.median(rises[:: 1 + len(rises) // _RISES_FOR_A_UNIT])) if len(rises) else 0.0
+    step = float(np.median(changes[is_rise], overwrite_input=True)) if is_rise.any() else 0.0
     for unit in (1.0, 1e-3, 1e-6, 1e-9):
         # A phone's nanoseconds since it was switched on can look like an epoch, but then the steps are vast.
         if _EPOCH_SECONDS[0] < values[0] * unit < _EPOCH_SECONDS[1] and step * unit <= 3600:
