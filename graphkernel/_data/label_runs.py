@@ -50,6 +50,11 @@ class LabelRuns:
         return int(self.runs.lengths.sum())
 
     @property
+    def counts(self) -> np.ndarray:
+        """The labelled steps of each class."""
+        return np.bincount(self.runs.codes, self.runs.lengths, len(self.classes))
+
+    @property
     def owners(self) -> np.ndarray:
         """The sequence of each run."""
         return np.searchsorted(self.offsets, self.runs.starts, side="right") - 1

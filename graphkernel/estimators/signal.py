@@ -154,7 +154,7 @@ class SignalLabeler(ChainLabeler):
             wishes,
             usual_persistence=_USUAL_PERSISTENCE * is_scattered,
             usual_balance=_USUAL_BALANCE,
-            is_signal=True,
+            keeps_chain=True,
         )
         wishes = self._with_phases(wishes, problem, fitting.loss)
         statistics = features._statistics()

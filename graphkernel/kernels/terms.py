@@ -40,6 +40,7 @@ class Resources:
     rounds_up_to: float = 100  # That leaves four digits.
     n_for_a_scale: int = 1000  # The steps of the pool from which a formula takes its scale.
     n_screened: int = 1200  # The most labelled steps on which kernels are screened.
+    n_for_all_folds: int = 3000  # With more labelled steps, a trial makes fewer folds.
     origins: Origins | None = None
     is_factor: bool = False  # Whether the kernel is part of a product.
     n_drawn: int | None = None  # If the pool is a `Sample`, its first so many steps make the graphs.

@@ -88,9 +88,7 @@ def survey(
 
 
 def _class_counts(labels: LabelRuns, model: ChainModel | None) -> np.ndarray:
-    totals = dict(
-        zip(labels.classes.tolist(), np.bincount(labels.runs.codes, labels.runs.lengths), strict=True)
-    )
+    totals = dict(zip(labels.classes.tolist(), labels.counts, strict=True))
     return np.array([totals.get(label, 0) for label in ([] if model is None else model.classes.tolist())])
 
 

@@ -69,6 +69,14 @@ def evaluate(source: Source, model: SavedModel, plot: Path | None, runner: Runne
     return Evaluation(scores, source.example_noun, source.step_noun, periods[0] if has_period else None)
 
 
+def of_tiers(found: dict[str | None, Evaluation]) -> Evaluation:
+    """The only tier goes by None. Several are of the same data, and so differ only in their scores."""
+    if None in found:
+        return found[None]
+    *_, last = found.values()
+    return last._replace(scores={"tiers": {tier: own.scores for tier, own in found.items()}})
+
+
 def _compare_file(model: SavedModel, dataset: Dataset) -> tuple[_Compared, tuple[int, int, int]]:
     """Also how many sequences it has, how many with labels, and how many labelled steps."""
     labelled = [labels for labels in dataset.target if labels is not None]

@@ -361,7 +361,7 @@ class Project:
 
         For several tiers, `scores["tiers"]` has the scores of each.
         """
-        from graphkernel.project.evaluation import evaluate
+        from graphkernel.project.evaluation import evaluate, of_tiers
 
         projects, found = self._by_tier(), {}
         with self._working(makes_cache=False), runner_for(scheduler) as runner:
@@ -370,8 +370,7 @@ class Project:
                 if picture is not None:
                     check_plot_destination(picture, source.inputs())
                 found[tier] = evaluate(source, own._trained(), picture, runner)
-        scores = {"tiers": {tier: own.scores for tier, own in found.items()}}
-        return found.get(None) or found[tier]._replace(scores=scores)
+        return of_tiers(found)
 
     def ablate(
         self,

@@ -20,7 +20,6 @@ from graphkernel.selection.split import Split
 from graphkernel.selection.trial import Trial
 
 _LEAST_STEPS, _LEAST_BOUTS = 10, 4
-_MANY_STEPS, _MANY_STEPS_OF_A_SIGNAL = 3000, 800  # Alike steps make each solve slow.
 _HARDLY_SEEN = 3  # Labelled steps of a class.
 _PERSISTENCES = (0.0, 2.0, 6.0, 18.0)
 _BALANCES = (0.0, 0.25, 0.5, 1.0)  # Powers of a class's rarity.
@@ -45,7 +44,7 @@ class Wishes:
     calibrates: bool
     usual_persistence: float = 0.0
     usual_balance: float = 0.0
-    is_signal: bool = False  # Its labels last, whatever brief stretches suggest, so it keeps the chain.
+    keeps_chain: bool = False  # Whether labels are known to last, whatever brief stretches suggest.
     # Whether bouts get a beginning, a middle and an end. Repeated bouts cannot be told apart without.
     phases: Literal["never", "usually", "always"] = "never"
 
@@ -83,12 +82,9 @@ def choose(
     if may_allow and counts.min() <= _HARDLY_SEEN:
         # Laplace's add-one rule. No trial could show its worth: a class with one label cannot be held out.
         best = best._replace(allowance=_powers((counts + 1) / counts, 1))
-    many_steps = _MANY_STEPS_OF_A_SIGNAL if wishes.is_signal else _MANY_STEPS
-
-    def trial_on(own: Split) -> Trial:
-        return Trial(linkage, own, loss, training, resources, many_steps)
-
-    trial = trial_on(split) if wishes.holds_out and _is_enough(split) else None
+    trial = (
+        Trial(linkage, split, loss, training, resources) if wishes.holds_out and _is_enough(split) else None
+    )
     if trial is None or not _is_enough(trial.split):
         return Choice(_with_weights(best, wishes.class_weights, 1.0))
     resources.announce(f"Trying settings on {len(trial.split.rows):,} held-out steps")
@@ -109,7 +105,7 @@ def choose(
         best = _with_weights(best, wishes.class_weights, power)
     can_measure = _is_enough(apart)
     if apart is not split and can_measure:
-        strict = trial_on(apart)
+        strict = Trial(linkage, apart, loss, training, resources)
         if can_measure := _is_enough(strict.split):
             trial = strict
     beliefs = trial.beliefs(best)
@@ -125,7 +121,7 @@ def _with_kernel_and_chain(
     best = _better(trial, best, [best._replace(mix=mixes.rival)], LIKELY)
     phased = best._replace(has_phases=True)
     has_phases = wishes.phases == "always" or (usual.has_phases and not _wins_clearly(trial, best, phased))
-    if wishes.scales is None and trial.has_links() and not (has_phases or wishes.is_signal):
+    if wishes.scales is None and trial.has_links() and not (has_phases or wishes.keeps_chain):
         unlinked = best._replace(scales=(0.0,) * order)
         best = unlinked if _wins_clearly(trial, unlinked, best) else best
     if best.mix == mixes.favourite:  # Only now, since transitions that do harm would hide the graphs' cost.

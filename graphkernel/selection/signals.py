@@ -112,7 +112,7 @@ def for_signals(resources: Resources) -> Resources:
     """Their features are bounded, so even the farthest steps keep three digits. Few steps show as much as
     many, since neighbours are alike.
     """
-    return replace(resources, rounds_up_to=5000, n_for_a_scale=300, n_screened=700)
+    return replace(resources, rounds_up_to=5000, n_for_a_scale=300, n_screened=700, n_for_all_folds=800)
 
 
 def importances_of(

@@ -52,9 +52,7 @@ class Trial:
         loss: Loss,
         training: Callable[[Observations, int], Training],
         resources: Resources,
-        many_steps: int,
     ):
-        """Of more than `many_steps` it makes fewer folds."""
         most = int(np.clip(_MAX_WORK / linkage.n_labels ** (1 + linkage.order), 400, _MAX_STEPS))
         self.split = split = split.stretches(linkage, most, resources.seed)
         self._loss, self._training = loss, training
@@ -64,7 +62,8 @@ class Trial:
         self._linkage, self._places = linkage.among(excerpt), np.searchsorted(excerpt, split.rows)
         self._grams = Grams(excerpt, split.rows, split.owners, resources.threads)
         self._folds = []
-        for held in split.folds(_FOLDS if len(split.rows) <= many_steps else _FOLDS_OF_MANY, resources.seed):
+        n_folds = _FOLDS if len(split.rows) <= resources.n_for_all_folds else _FOLDS_OF_MANY
+        for held in split.folds(n_folds, resources.seed):
             context = self._linkage.around(self._places[held], hops)
             self._folds.append(_Fold(held, context, self._linkage.among(context)))
         self._fits: dict[_Training, list[tuple[Trained, np.ndarray]]] = {}

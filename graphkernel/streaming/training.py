@@ -44,7 +44,7 @@ def fit_transformers(model: Any, X: Any, y: Any, runner: Runner) -> tuple[Any, A
     if isinstance(X, SequenceStream):
         y, seed = LabelRuns.of(y, X.offsets), seed_of(copy.deepcopy(estimator.random_state))
         # Here, since a sample of the labels has other shares, and before any long pass over the data.
-        counts = np.bincount(y.runs.codes, y.runs.lengths, len(y.classes))
+        counts = y.counts
         refuse_stand_ins(y.classes, counts, estimator.class_weight)
         while transformers and (takes_sound(transformers[0]) or not get_tags(transformers[0]).requires_fit):
             X = _through_front_end(transformers.pop(0), X, runner)

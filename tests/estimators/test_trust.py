@@ -54,7 +54,7 @@ def test_probabilities_and_the_estimate_hold_on_new_data(kind, form):
 def test_with_kernel_and_transitions_given_nothing_is_held_out_unless_asked(kind, form, monkeypatch):
     data, settings = form(X, hide(Y, 10)), {"kernel": "rbf", "transition_scale": 0.5}
     asked = kind(**settings, calibrate=True).fit(*data)
-    monkeypatch.setattr(choice, "Trial", None)
+    monkeypatch.delattr(choice, "Trial")
     plain = kind(**settings).fit(*data)
     assert (plain.estimated_error_, plain.describe()["class_weights"]) == (None, None)
     with pytest.warns(UserWarning, match="not calibrated"):
